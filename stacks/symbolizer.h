@@ -1,0 +1,42 @@
+// Turns addresses into names and lines. Slow, so it serves reports only.
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "stacks/frame.h"
+#include "stacks/stack_depot.h"
+
+struct backtrace_state;
+
+namespace ptrguard {
+
+struct HostSymbol {
+  std::string name;  // mangled
+  Range range;
+};
+
+class Symbolizer {
+ public:
+  explicit Symbolizer(const StackDepot& depot) : depot_(depot) {}
+
+  // The stack as a user wants to read it: inlined calls spelt out, CUDA's plumbing folded away.
+  std::vector<Frame> frames(StackId stack, const std::string& kernel_name = {});
+  std::optional<HostSymbol> symbol_at(Address address);
+
+ private:
+  void follow_loader();
+  std::vector<Frame> resolve(Address pc);
+  std::optional<HostSymbol> look_up_symbol(Address address);
+
+  const StackDepot& depot_;
+  std::mutex mutex_;
+  backtrace_state* state_ = nullptr;
+  uint64_t generation_ = 0;
+  std::unordered_map<uint64_t, std::vector<Frame>> resolved_;
+};
+
+}  // namespace ptrguard
