@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ptrguard::ptx {
+
+// What a register holds during a rehearsal. The default is "anything".
+struct Value {
+  // An address whose number only the GPU knows is an offset from the start of one of these.
+  enum Region : uint16_t { kNumber, kStack, kArguments, kFirstVariable };
+
+  // It lies from `bits` to `bits + span`, modulo the width it is read at. With no span it is known.
+  uint64_t bits = 0;
+  uint64_t span = UINT64_MAX;
+  uint16_t region = kNumber;
+  // The 64-bit word, an argument's or one loaded from memory, that this value is an offset from; 0 for none.
+  uint16_t origin = 0;
+  // That word is surely a pointer, so it keeps the origin when added to a word that may be a mere count.
+  bool firm = false;
+  // Of a region's address: it is in the generic space, where it cannot be null.
+  bool generic = false;
+
+  static Value number(uint64_t bits) { return {bits, 0}; }
+  static Value address(uint16_t region, uint64_t offset) { return {offset, 0, region}; }
+
+  bool exact() const { return span == 0; }
+  bool is_number() const { return span == 0 && region == kNumber; }
+};
+
+}  // namespace ptrguard::ptx
