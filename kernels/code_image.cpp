@@ -1,0 +1,170 @@
+#include "kernels/code_image.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "support/files.h"
+#include "support/loaded_objects.h"
+#include "support/text.h"
+
+namespace ptrguard {
+namespace {
+
+using Kind = FatbinEntry::Kind;
+
+constexpr uint64_t kLargestCopy = uint64_t{64} << 20;
+
+Bytes whole_image(const void* image) {
+  const char* start = static_cast<const char*>(image);
+  const Bytes magic(start, strnlen(start, 4));
+  if (is_fatbin(magic)) return {start, fatbin_extent({start, 16})};
+  return ElfFile::has_magic(magic) ? Bytes(start, ElfFile::extent(image)) : Bytes(start);
+}
+
+// Where only PTX tells the layout, the driver compiles it with each parameter at its declared alignment.
+Layout declared_layout(const ptx::Function& kernel) {
+  Layout layout;
+  uint64_t end = 0;
+  for (const ptx::Variable& parameter : kernel.parameters) {
+    const uint64_t offset = round_up(end, parameter.alignment);
+    end = offset + parameter.size;
+    if (parameter.size == 0 || end > UINT16_MAX) throw FormatError("a parameter has no usable size");
+    layout.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(parameter.size), parameter.is_pointer});
+  }
+  return layout;
+}
+
+}  // namespace
+
+std::shared_ptr<CodeImage> CodeImage::from_memory(const void* image) {
+  const FatbinWrapper* wrapper = nullptr;
+  const char* start = static_cast<const char*>(image);
+  if (strnlen(start, 4) == 4 && read_at<uint32_t>({start, 4}, 0) == FatbinWrapper::kMagic) {
+    wrapper = static_cast<const FatbinWrapper*>(image);
+    image = wrapper->fatbin;
+  }
+  const Bytes bytes = whole_image(image);
+  const auto place = object_at(Address::of(image));
+  if (!place || place->writable) return bytes.size() <= kLargestCopy ? from_bytes(std::string(bytes)) : nullptr;
+
+  auto code = std::make_shared<CodeImage>();
+  code->borrowed_ = Address::of(image);
+  code->lender_ = place->object.path;
+  code->add_part(bytes);
+  const bool linked = wrapper != nullptr && wrapper->version == 2 && wrapper->unlinked != nullptr;
+  for (size_t i = 0; linked && wrapper->unlinked[i] != nullptr; ++i) {
+    if (is_fatbin({static_cast<const char*>(wrapper->unlinked[i]), 4}))
+      code->add_part(whole_image(wrapper->unlinked[i]));
+  }
+  return code;
+}
+
+std::shared_ptr<CodeImage> CodeImage::from_bytes(std::string bytes) {
+  auto code = std::make_shared<CodeImage>();
+  code->copy_ = std::move(bytes);
+  code->add_part(code->copy_);
+  return code;
+}
+
+void CodeImage::add_part(Bytes bytes) {
+  Part& part = parts_.emplace_back();
+  if (is_fatbin(bytes)) {
+    part.entries = fatbin_entries(bytes);
+    return;
+  }
+  FatbinEntry& entry = part.entries.emplace_back();
+  entry.payload = bytes;
+  entry.kind = ElfFile::has_magic(bytes) ? Kind::kCubin : Kind::kPtx;
+  if (entry.kind == Kind::kCubin) entry.architecture = Cubin(bytes).architecture();
+}
+
+void CodeImage::require_loaded() const {
+  if (lender_.empty()) return;
+  const auto place = object_at(borrowed_);
+  if (!place || place->object.path != lender_) throw FormatError("its library has been closed");
+}
+
+const FatbinEntry* CodeImage::cubin_entry(int architecture) const {
+  const std::vector<FatbinEntry>& entries = parts_[0].entries;
+  const bool compiles_ptx =
+      environment("CUDA_FORCE_PTX_JIT") == "1" && best_entry(entries, Kind::kPtx, architecture) != nullptr;
+  return compiles_ptx ? nullptr : best_entry(entries, Kind::kCubin, architecture);
+}
+
+const CodeImage::CubinFacts& CodeImage::facts(const FatbinEntry& cubin) {
+  if (const auto known = cubins_.find(&cubin); known != cubins_.end()) return known->second;
+  require_loaded();
+  const std::string bytes = cubin.unpack();
+  const Cubin parsed(bytes);
+  return cubins_[&cubin] = {parsed.kernels(), parsed.variables(), parsed.virtual_architecture()};
+}
+
+// PTX counts only if the driver compiles it, or the cubin that the driver prefers was compiled for its target.
+std::shared_ptr<const ptx::Module> CodeImage::running_ptx(Part& part, int architecture) {
+  const FatbinEntry* entry = best_entry(part.entries, Kind::kPtx, architecture);
+  if (const FatbinEntry* cubin = cubin_entry(architecture); cubin != nullptr && entry != nullptr) {
+    const int target = facts(*cubin).virtual_architecture.value_or(cubin->architecture);
+    const auto source = std::find_if(part.entries.begin(), part.entries.end(), [&](const FatbinEntry& e) {
+      return e.kind == Kind::kPtx && e.architecture == target && e.is_specific == cubin->is_specific;
+    });
+    entry = source == part.entries.end() ? nullptr : &*source;
+  }
+  if (entry == nullptr) return nullptr;
+  if (const auto known = part.parsed.find(entry); known != part.parsed.end()) return known->second;
+  require_loaded();
+  std::shared_ptr<const ptx::Module>& parsed = part.parsed[entry];  // stays null if the text does not parse
+  std::string text = entry->unpack();
+  text.resize(std::min(text.size(), text.find('\0')));
+  return parsed = std::make_shared<const ptx::Module>(std::move(text));
+}
+
+std::shared_ptr<const ptx::Module> CodeImage::find_ptx(const std::string& kernel, int architecture) {
+  std::shared_ptr<const ptx::Module> found;
+  for (Part& part : parts_) {
+    auto module = running_ptx(part, architecture);
+    const ptx::Function* function = module ? module->function(kernel) : nullptr;
+    if (function == nullptr || !function->has_body) continue;
+    if (found && found->function(kernel)->body != function->body) return nullptr;  // the linker chose one of them
+    found = std::move(module);
+  }
+  return found;
+}
+
+std::shared_ptr<const ptx::Module> CodeImage::ptx(const std::string& kernel, int architecture) {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  return find_ptx(kernel, architecture);
+}
+
+std::optional<Layout> CodeImage::layout(const std::string& kernel, int architecture) {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  if (const FatbinEntry* cubin = cubin_entry(architecture)) {
+    const auto& kernels = facts(*cubin).kernels;
+    const auto found = kernels.find(kernel);
+    return found == kernels.end() ? std::nullopt : std::make_optional(found->second);
+  }
+  const auto module = find_ptx(kernel, architecture);
+  return module ? std::make_optional(declared_layout(*module->function(kernel))) : std::nullopt;
+}
+
+std::optional<std::vector<bool>> CodeImage::words_read(const std::string& kernel, int architecture) {
+  const FatbinEntry* cubin = cubin_entry(architecture);
+  if (cubin == nullptr) return std::nullopt;
+  require_loaded();
+  return Cubin(cubin->unpack()).words_read(kernel);
+}
+
+bool CodeImage::has_variable(const std::string& name, uint64_t size, int architecture) {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  const auto matches = [&](std::string_view symbol, uint64_t bytes) {
+    return bytes == size && demangled(std::string(symbol)) == name;
+  };
+  if (const FatbinEntry* cubin = cubin_entry(architecture)) {
+    const auto& variables = facts(*cubin).variables;
+    return std::any_of(variables.begin(), variables.end(), [&](const auto& v) { return matches(v.first, v.second); });
+  }
+  const auto module = running_ptx(parts_[0], architecture);
+  return module && std::any_of(module->variables().begin(), module->variables().end(),
+                               [&](const auto& v) { return matches(v.first, v.second.size); });
+}
+
+}  // namespace ptrguard

@@ -1,0 +1,60 @@
+#include "kernels/compression.h"
+
+#ifdef PTRGUARD_LINK_LZ4
+#include <lz4.h>
+#endif
+#ifdef PTRGUARD_LINK_ZSTD
+#include <zstd.h>
+#endif
+
+#include "support/loaded_objects.h"
+
+namespace ptrguard {
+namespace {
+
+constexpr uint64_t kLargestImage = uint64_t{1} << 30;
+
+using Lz4Decompress = int(const char*, char*, int, int);
+using ZstdDecompress = size_t(void*, size_t, const void*, size_t);
+
+// A build that found no archive to link still finds the shared library on nearly every system.
+template <typename Function>
+Function* from_system(const char* library, const char* name) {
+  void* handle = open_library(library);
+  Function* function = handle != nullptr ? find_function<Function>(handle, name) : nullptr;
+  if (function == nullptr) throw FormatError(std::string("unpacking it needs ") + library);
+  return function;
+}
+
+Lz4Decompress* lz4() {
+#ifdef PTRGUARD_LINK_LZ4
+  return LZ4_decompress_safe;
+#else
+  return from_system<Lz4Decompress>("liblz4.so.1", "LZ4_decompress_safe");
+#endif
+}
+
+ZstdDecompress* zstd() {
+#ifdef PTRGUARD_LINK_ZSTD
+  return ZSTD_decompress;
+#else
+  return from_system<ZstdDecompress>("libzstd.so.1", "ZSTD_decompress");
+#endif
+}
+
+}  // namespace
+
+std::string decompress(Compression compression, Bytes packed, uint64_t size) {
+  if (compression == Compression::kNone) return std::string(packed);
+  if (compression == Compression::kOther) throw FormatError("it is packed in an unknown way");
+  if (size > kLargestImage || packed.size() > kLargestImage) throw FormatError("it is larger than 1 GiB");
+  std::string data(size, '\0');
+  const size_t written = compression == Compression::kLz4
+                             ? static_cast<size_t>(lz4()(packed.data(), data.data(), static_cast<int>(packed.size()),
+                                                         static_cast<int>(size)))
+                             : zstd()(data.data(), size, packed.data(), packed.size());
+  if (written != size) throw FormatError("its compressed data is damaged");
+  return data;
+}
+
+}  // namespace ptrguard

@@ -1,0 +1,120 @@
+#include "kernels/cubin.h"
+
+#include <elf.h>
+
+#include <algorithm>
+#include <set>
+
+#include "support/text.h"
+
+namespace ptrguard {
+namespace {
+
+constexpr uint8_t kSecondAbi = 0x41;
+constexpr uint8_t kParameterBank = 0x0a, kParameter = 0x17, kLargeParameter = 0x45;
+constexpr std::string_view kInfoPrefix = ".nv.info.";
+
+// Calls the visitor with the attribute and payload of each record of a .nv.info section that has a payload.
+template <typename Visitor>
+void visit_records(Bytes info, Visitor visitor) {
+  constexpr uint8_t kWithPayload = 4;
+  for (uint64_t at = 0; at + 4 <= info.size(); at += 4) {
+    if (read_at<uint8_t>(info, at) != kWithPayload) continue;
+    const Bytes payload = slice(info, at + 4, read_at<uint16_t>(info, at + 2));
+    visitor(read_at<uint8_t>(info, at + 1), payload);
+    at += payload.size();
+  }
+}
+
+Layout read_layout(Bytes info) {
+  Layout layout;
+  visit_records(info, [&](uint8_t attribute, Bytes payload) {
+    if (attribute != kParameter && attribute != kLargeParameter) return;
+    const size_t ordinal = read_at<uint16_t>(payload, 4);
+    const auto word = read_at<uint32_t>(payload, 8);
+    const bool large = attribute == kLargeParameter;
+    layout.resize(std::max(layout.size(), ordinal + 1));
+    layout[ordinal] = {read_at<uint16_t>(payload, 6), large ? word & 0xffff : word >> 18,
+                       (word >> (large ? 24 : 8) & 15) != 0};
+  });
+  if (std::any_of(layout.begin(), layout.end(), [](const CompiledParameter& p) { return p.size == 0; })) {
+    throw FormatError("a kernel parameter has no record");
+  }
+  return layout;
+}
+
+struct ConstantRead {
+  uint64_t offset = 0, bytes = 0;
+  bool indexed = false;
+};
+
+// From Volta on an instruction has 128 bits, and parameters are operands in constant bank 0. Another instruction
+// that happens to have this form only makes a word look read, which is what is assumed without this scan anyway.
+std::optional<ConstantRead> constant_read(uint64_t low, uint64_t high) {
+  constexpr uint64_t kLoadConstant = 0xb82, kLoadUniformConstant = 0x7ac, kZeroRegister = 0xff, kSize128 = 6;
+  const uint64_t opcode = low & 0xfff, form = opcode >> 9;
+  if ((form != 3 && form != 5) || (low >> 54 & 31) != 0) return std::nullopt;
+  const bool is_load = opcode == kLoadConstant || opcode == kLoadUniformConstant;
+  return ConstantRead{opcode == kLoadUniformConstant ? low >> 37 & 0x1ffff : low >> 38 & 0xffff,
+                      is_load && (high >> 9 & 7) == kSize128 ? 16U : 1U,
+                      is_load && (low >> 24 & 0xff) != kZeroRegister};
+}
+
+}  // namespace
+
+int Cubin::architecture() const {
+  return static_cast<int>(elf_.flags() >> (elf_.os_abi() == kSecondAbi ? 8 : 0) & 0xff);
+}
+
+std::optional<int> Cubin::virtual_architecture() const {
+  if (elf_.os_abi() != kSecondAbi) return static_cast<int>(elf_.flags() >> 16 & 0xff);
+  const ElfFile::Section* section = elf_.section(".note.nv.cuinfo");
+  if (section == nullptr) return std::nullopt;
+  const Bytes note = elf_.content(*section);
+  return read_at<uint16_t>(note, sizeof(Elf64_Nhdr) + round_up(read_at<uint32_t>(note, 0), 4) + 2);
+}
+
+std::map<std::string, Layout> Cubin::kernels() const {
+  std::map<std::string, Layout> kernels;
+  for (const ElfFile::Section& section : elf_.sections()) {
+    if (!starts_with(section.name, kInfoPrefix)) continue;
+    kernels[std::string(section.name.substr(kInfoPrefix.size()))] = read_layout(elf_.content(section));
+  }
+  return kernels;
+}
+
+std::map<std::string, uint64_t> Cubin::variables() const {
+  std::map<std::string, uint64_t> variables;
+  for (const ElfFile::Symbol& symbol : elf_.symbols(".symtab")) {
+    if (symbol.type == STT_SECTION || symbol.size == 0 || symbol.section >= elf_.sections().size()) continue;
+    if (starts_with_any(elf_.sections()[symbol.section].name, {".nv.global", ".nv.constant3"})) {
+      variables[std::string(symbol.name)] = symbol.size;
+    }
+  }
+  return variables;
+}
+
+std::optional<std::vector<bool>> Cubin::words_read(const std::string& kernel) const {
+  const ElfFile::Section *info = elf_.section(std::string(kInfoPrefix) + kernel),
+                         *text = elf_.section(".text." + kernel);
+  if (info == nullptr || text == nullptr || architecture() < 70) return std::nullopt;
+  uint64_t start = 0, size = 0;
+  visit_records(elf_.content(*info), [&](uint8_t attribute, Bytes payload) {
+    if (attribute != kParameterBank) return;
+    start = read_at<uint16_t>(payload, 4);
+    size = read_at<uint16_t>(payload, 6);
+  });
+  std::vector<bool> words(round_up(size, 8) / 8);
+  const Bytes code = elf_.content(*text);
+  for (uint64_t at = 0; at + 16 <= code.size(); at += 16) {
+    const auto read = constant_read(read_at<uint64_t>(code, at), read_at<uint64_t>(code, at + 8));
+    if (!read) continue;
+    if (read->indexed) return std::nullopt;
+    for (uint64_t offset = read->offset; offset < read->offset + read->bytes; offset += 8) {
+      if (offset >= start && offset < start + size) words[(offset - start) / 8] = true;
+    }
+  }
+  return words;
+}
+
+}  // namespace ptrguard

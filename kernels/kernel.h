@@ -1,0 +1,54 @@
+// What is known of one kernel on one kind of GPU.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "device/driver.h"
+#include "kernels/code_image.h"
+#include "ptx/summary.h"
+
+namespace ptrguard {
+
+struct Parameter {
+  uint32_t offset = 0, size = 0;  // in a buffer of packed arguments
+  uint32_t first_word = 0;        // in ptrguard's own buffer, where each argument starts on a word
+  bool is_pointer = false;        // known to be one, by its type, its mark or its use
+  bool is_struct = false;
+  std::string type;  // empty where the name is not mangled
+};
+
+struct Kernel {
+  std::string symbol, name;
+  ModuleHandle module{};
+  std::string launcher;  // the path of the program or library that first launched it
+  bool is_vendor = false;
+  int architecture = 0;
+
+  bool has_layout = false;
+  std::vector<Parameter> parameters;
+  uint32_t word_count = 0;
+
+  std::shared_ptr<CodeImage> image;  // may be null
+  // Both or neither.
+  std::unique_ptr<const ptx::Program> program;
+  std::unique_ptr<const ptx::Summary> summary;
+  std::string problem;  // why its code could not be read, if it could not
+
+  void set_layout(const Layout& layout);
+  // Leaves the kernel without PTX if that disagrees with the layout.
+  void set_ptx(std::shared_ptr<const ptx::Module> ptx);
+
+  size_t parameter_of(uint32_t word) const;
+  // Fills `word_count` words. False if the launch does not supply them all, which the driver will reject.
+  bool gather(const LaunchRequest& request, uint64_t* words) const;
+  // Whether the machine code may read this word of the arguments. Slow the first time.
+  bool may_read(uint32_t word) const;
+
+ private:
+  mutable std::once_flag scanned_;
+  mutable std::optional<std::vector<bool>> words_read_;
+};
+
+}  // namespace ptrguard
