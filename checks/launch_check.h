@@ -1,0 +1,46 @@
+// A kernel launch, from the program's call to the driver's answer.
+#pragma once
+
+#include <unordered_map>
+
+#include "checks/fault_check.h"
+#include "checks/kernel_tracker.h"
+#include "checks/launch_judge.h"
+
+namespace ptrguard {
+
+class LaunchCheck {
+ public:
+  LaunchCheck(Services& services, KernelTracker& kernels, LaunchJudge& judge, Watch& watch, FaultCheck& faults);
+
+  // Returns false to refuse the launch. `after` follows in either case.
+  bool before(ThreadState& thread, const LaunchRequest& request, Stream stream);
+  void after(ThreadState& thread, Status status, const char* call);
+
+  // The steps that the launch of a graph shares. Both work on the thread's `launch`.
+  void begin(ThreadState& thread, Stream stream);
+  void conclude(ThreadState& thread, Status status, const char* call, bool waits);
+  // Waits for the queue, if sync=1 can be obeyed here.
+  void wait_for(Queue& queue, const char* call);
+
+  // Where a launch with these arguments was captured into a graph.
+  StackId capture_site(const LaunchRecord& launch);
+
+ private:
+  void note_capture(const LaunchRecord& launch);
+  void expose_memory(const Screening& screening, const Kernel& kernel);
+
+  Services& services_;
+  KernelTracker& kernels_;
+  LaunchJudge& judge_;
+  Watch& watch_;
+  FaultCheck& faults_;
+  const bool launches_block_;
+  std::mutex mutex_;
+  std::unordered_map<uint64_t, StackId> capture_sites_;
+};
+
+// Counts a launch whose arguments were screened.
+void count_checked(Counters& counters, const TrackedKernel& kernel, const Judgement& judgement);
+
+}  // namespace ptrguard

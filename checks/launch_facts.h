@@ -1,0 +1,21 @@
+// Starts a finding about a launch.
+#pragma once
+
+#include "checks/services.h"
+
+namespace ptrguard {
+
+LaunchFacts launch_facts(const LaunchRecord& launch);
+ArgumentFacts argument_facts(const LaunchRecord& launch, uint32_t word);
+// With the launch, its stack and its device filled in.
+Finding finding_about(const LaunchRecord& launch, Kind kind);
+std::optional<Holder> holder_at(Services& services, Address location);
+
+// The kind of fault that following such a pointer is. Nothing for one that is good, or unknown.
+std::optional<Kind> kind_of_following(Place place);
+
+// Lowers a finding that is not an error here: a host pointer on a GPU that can read it, or anything that may follow
+// from results that no kernel produced.
+void apply_leniency(Services& services, Finding& finding, const LaunchRecord* launch);
+
+}  // namespace ptrguard

@@ -1,0 +1,57 @@
+#include "checks/sanitizer.h"
+
+namespace ptrguard {
+
+using Lock = std::lock_guard<std::mutex>;
+
+Sanitizer::Sanitizer(const ParsedOptions& options, Driver& driver)
+    : option_problems_(options.problems),
+      services(options.options, driver, [this](Coverage& coverage) { measure(coverage); }) {}
+
+void Sanitizer::announce() {
+  for (const std::string& problem : option_problems_)
+    services.reporter.say(std::string(kOptionsVariable) + ": " + problem + "; ignored");
+  if (services.options.deep) services.reporter.add_gap("each access inside kernels: this version has no deep mode");
+}
+
+ThreadState& Sanitizer::adopt_thread() {
+  const Range stack = services.provenance.thread_stacks().enter();
+  const Lock lock(threads_mutex_);
+  if (idle_threads_.empty()) idle_threads_.push_back(&threads_.emplace_back());
+  ThreadState& thread = *idle_threads_.back();
+  idle_threads_.pop_back();
+  thread.id = current_thread_id();
+  thread.stack = stack;
+  return thread;
+}
+
+void Sanitizer::retire_thread(ThreadState& thread) {
+  services.provenance.thread_stacks().leave();
+  const Lock lock(threads_mutex_);
+  idle_threads_.push_back(&thread);
+}
+
+void Sanitizer::measure(Coverage& coverage) {
+  coverage.unwinder = services.stacks.unwinder();
+  coverage.kernels_executed = services.driver.runs_kernels();
+  if (!coverage.kernels_executed)
+    coverage.gaps.emplace_back("what kernels compute: there is no GPU, so none was executed");
+  const Lock lock(threads_mutex_);
+  for (const ThreadState& thread : threads_) {
+    for (size_t i = 0; i < coverage.counts.size(); ++i) coverage.counts[i] += thread.counters[i];
+  }
+}
+
+bool Sanitizer::collect_in_flight(std::vector<LaunchRecord>& in_flight) {
+  const Lock lock(threads_mutex_);
+  bool is_whole = true;
+  for (ThreadState& thread : threads_) is_whole &= thread.log.collect_in_flight(in_flight);
+  return is_whole;
+}
+
+int Sanitizer::finish(int status) {
+  const Totals totals = services.reporter.finish();
+  return totals.errors != 0 && (status & 0xff) == 0 ? services.options.exitcode : status;
+}
+
+}  // namespace ptrguard

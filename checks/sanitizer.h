@@ -1,0 +1,45 @@
+// All of ptrguard's state for one process, short of the hooks. It knows CUDA only through the abstract driver.
+#pragma once
+
+#include <deque>
+
+#include "checks/graph_check.h"
+#include "checks/lifetimes.h"
+
+namespace ptrguard {
+
+class Sanitizer {
+ public:
+  Sanitizer(const ParsedOptions& options, Driver& driver);
+
+  // Says what is wrong with the options. Until then it has written nothing.
+  void announce();
+
+  // For the calling thread, which must retire it before it ends.
+  ThreadState& adopt_thread();
+  void retire_thread(ThreadState& thread);
+
+  // Writes the summary and the complete report, and returns the status that the process should end with.
+  int finish(int status);
+
+ private:
+  void measure(Coverage& coverage);
+  bool collect_in_flight(std::vector<LaunchRecord>& launches);
+
+  const std::vector<std::string> option_problems_;
+  std::mutex threads_mutex_;
+  std::deque<ThreadState> threads_;
+  std::vector<ThreadState*> idle_threads_;
+
+ public:
+  Services services;
+  KernelTracker kernels{services};
+  Watch watch{services};
+  FaultCheck faults{services, watch, [this](std::vector<LaunchRecord>& all) { return collect_in_flight(all); }};
+  LaunchJudge judge{services, watch};
+  LaunchCheck launches{services, kernels, judge, watch, faults};
+  GraphCheck graphs{services, kernels, judge, watch, launches};
+  Lifetimes lifetimes{services, kernels, faults};
+};
+
+}  // namespace ptrguard

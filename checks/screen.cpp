@@ -1,0 +1,113 @@
+#include "checks/screen.h"
+
+namespace ptrguard {
+namespace {
+
+// The top bit of each byte that is not zero: a flag that turns on, or a count that leaves 0, changes this.
+uint64_t nonzero_bytes(uint64_t word) {
+  constexpr uint64_t kLowBits = 0x7f7f7f7f7f7f7f7f;
+  return (((word & kLowBits) + kLowBits) | word) & ~kLowBits;
+}
+
+uint64_t pair(uint32_t a, uint32_t b) { return uint64_t{a} << 32 | b; }
+
+void add_shape(Hash& hash, const Shape& shape) {
+  hash.add(pair(shape.grid.x, shape.block.x))
+      .add(pair(shape.grid.y << 16 | shape.grid.z, shape.block.y << 16 | shape.block.z));
+  hash.add(shape.shared_bytes);
+}
+
+}  // namespace
+
+const Screen::Answer& Screen::look_up(uint64_t word, int device, uint64_t epoch, Provenance& provenance,
+                                      Contents& contents) {
+  Answer& answer = answers_[Hash().add(word).value() % answers_.size()];
+  if (answer.word == word && answer.epoch == epoch && answer.device == device) return answer;
+  answer = {word, epoch, 0, nullptr, device, Standing::kUnknown, false};
+  const MemoryMap& map = provenance.map();
+  const auto live = map.live_at_or_ending_at(Address(word));
+  if ((!live || live->range.end() == Address(word)) && map.freed_at(Address(word))) {
+    answer.standing = Standing::kFreed;
+  } else if (live) {
+    answer.standing = provenance.is_reachable(*live, device) ? Standing::kLive : Standing::kOtherDevice;
+    answer.extent = Hash().add(live->range.begin.value()).add(live->range.size).value();
+    answer.content = contents.of(*live);
+    answer.is_host_visible = live->is_host_visible();
+  }
+  return answer;
+}
+
+const std::vector<Content*>& Screen::variables_of(ModuleHandle module, uint64_t epoch, Contents& contents) {
+  Variables& known = variables_[Hash().add(static_cast<uint64_t>(module)).value() % variables_.size()];
+  if (known.module != module || known.epoch != epoch) known = {module, epoch, contents.of_module(module)};
+  return known.contents;
+}
+
+void Screen::add_contents(TrackedKernel& kernel, const MemoryMap& map, Contents& contents, Hash& key, Hash& pattern) {
+  const ptx::Summary* summary = kernel.kernel->summary.get();
+  if (summary != nullptr && !summary->decided_by_memory()) return;
+  for (ReceivedContent& received : result_.contents) {
+    if (received.word != nullptr && !received.word->may_be_followed) continue;
+    if (summary != nullptr) key.add(received.content->version());
+    if (!received.content->has_addresses() || (summary != nullptr && !summary->follows_loaded_pointers())) continue;
+    if (summary != nullptr) key.add(map.release_epoch()).add(contents.address_epoch());
+    const uint64_t suspects = contents.suspect_pattern(*received.content);
+    if (suspects == 0) continue;
+    const uint64_t suspect_key =
+        Hash().add(suspects).add(received.word != nullptr ? received.word->index + 1 : 0).value();
+    if (summary == nullptr && kernel.harmless_contents.contains(suspect_key)) continue;
+    received.suspect_key = suspect_key;
+    result_.has_stored_suspects = true;
+    key.add(suspect_key);
+    pattern.add(suspect_key);
+  }
+}
+
+const Screening& Screen::look(const LaunchRecord& launch, TrackedKernel& kernel, Provenance& provenance,
+                              Contents& contents) {
+  const MemoryMap& map = provenance.map();
+  const uint64_t epoch = map.epoch();
+  const bool has_ptx = kernel.rehearser != nullptr;
+  result_.suspects.clear();
+  result_.contents.clear();
+  result_.has_stored_suspects = result_.writes_host_visible_memory = false;
+  Hash key, pattern;
+
+  for (const TrackedKernel::Word& word : kernel.words) {
+    const uint64_t value = launch.words[word.index];
+    if (!map.filter().may_be_address(value)) continue;
+    TrackedKernel::History& history = kernel.history[word.index];
+    if (!has_ptx && !word.is_declared && history.harmless.load(std::memory_order_relaxed)) continue;
+    const Answer& answer = look_up(value, launch.device, epoch, provenance, contents);
+    if (answer.content != nullptr) result_.contents.push_back({answer.content, &word});
+    result_.writes_host_visible_memory |= answer.is_host_visible && word.may_be_written_through;
+    if (!word.may_be_followed) continue;
+    if (answer.standing != Standing::kLive) {
+      result_.suspects.push_back(&word);
+      key.add(value + static_cast<uint64_t>(answer.standing));
+      pattern.add(pair(word.index, static_cast<uint32_t>(answer.standing) << 8));
+    } else if (has_ptx) {
+      key.add(answer.extent);
+      pattern.add(pair(word.index, value % 16));
+    } else if (!history.held_device_pointer.load(std::memory_order_relaxed)) {
+      history.held_device_pointer.store(true, std::memory_order_relaxed);
+    }
+  }
+
+  if (!contents.empty()) {
+    for (Content* variable : variables_of(kernel.kernel->module, epoch, contents))
+      result_.contents.push_back({variable, nullptr});
+    add_contents(kernel, map, contents, key, pattern);
+  }
+  for (const TrackedKernel::DecidingWord& word : kernel.deciding) {
+    const uint64_t value = launch.words[word.index] & word.mask;
+    key.add(value);
+    pattern.add(map.filter().may_be_address(value) ? 1 : nonzero_bytes(value));
+  }
+  if (has_ptx) add_shape(key, launch.shape);
+  result_.key = key.value();
+  result_.pattern = pattern.value();
+  return result_;
+}
+
+}  // namespace ptrguard

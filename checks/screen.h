@@ -1,0 +1,65 @@
+// The look that every launch gets. In the steady state it takes no lock, allocates nothing and calls nobody.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "checks/tracked_kernel.h"
+#include "execution/launch_log.h"
+#include "provenance/contents.h"
+#include "provenance/provenance.h"
+#include "support/hash.h"
+
+namespace ptrguard {
+
+// An allocation with kept content that the launch receives, or a variable of its module.
+struct ReceivedContent {
+  Content* content = nullptr;
+  const TrackedKernel::Word* word = nullptr;  // null for a variable
+  uint64_t suspect_key = 0;                   // 0 unless it holds suspects that the kernel may follow
+};
+
+struct Screening {
+  // Launches with one key get one verdict. Those with one pattern differ only in ways that seldom change it.
+  uint64_t key = 0, pattern = 0;
+  std::vector<const TrackedKernel::Word*> suspects;
+  std::vector<ReceivedContent> contents;
+  bool has_stored_suspects = false;
+  bool writes_host_visible_memory = false;
+
+  bool has_suspects() const { return has_stored_suspects || !suspects.empty(); }
+};
+
+// One thread's.
+class Screen {
+ public:
+  // The result holds until the next call.
+  const Screening& look(const LaunchRecord& launch, TrackedKernel& kernel, Provenance& provenance, Contents& contents);
+  const Screening& last() const { return result_; }
+
+ private:
+  enum class Standing : uint8_t { kLive, kOtherDevice, kFreed, kUnknown };
+  struct Answer {
+    uint64_t word = 0, epoch = 0;
+    uint64_t extent = 0;  // a hash of its allocation's bounds
+    Content* content = nullptr;
+    int device = 0;
+    Standing standing = Standing::kUnknown;
+    bool is_host_visible = false;
+  };
+  struct Variables {
+    ModuleHandle module{};
+    uint64_t epoch = 0;
+    std::vector<Content*> contents;
+  };
+
+  const Answer& look_up(uint64_t word, int device, uint64_t epoch, Provenance& provenance, Contents& contents);
+  const std::vector<Content*>& variables_of(ModuleHandle module, uint64_t epoch, Contents& contents);
+  void add_contents(TrackedKernel& kernel, const MemoryMap& map, Contents& contents, Hash& key, Hash& pattern);
+
+  std::array<Answer, 256> answers_;
+  std::array<Variables, 8> variables_;
+  Screening result_;
+};
+
+}  // namespace ptrguard

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "checks/screen.h"
+#include "checks/suspect.h"
+#include "execution/launch_log.h"
+#include "reporter/coverage.h"
+
+namespace ptrguard {
+
+// One host thread's. When the thread ends, the next new one takes it over, with its counts and its log.
+struct ThreadState {
+  struct KnownKernel {
+    KernelHandle handle{};
+    int device = 0;
+    uint64_t epoch = 0;
+    std::shared_ptr<TrackedKernel> kernel;
+  };
+
+  int id = 0;
+  Range stack;
+  Counters counters;
+  LaunchLog log;
+
+  Queue* last_queue = nullptr;
+  std::array<KnownKernel, 256> known_kernels;
+  Screen screen;
+
+  // The launch that is between its check and the driver's answer.
+  LaunchRecord launch;
+  TrackedKernel* launching = nullptr;
+  std::vector<WatchedLaunch> to_watch;
+};
+
+}  // namespace ptrguard

@@ -1,0 +1,58 @@
+// What the checks have learnt of one kernel. The launch path reads the first part without a lock.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "checks/key_set.h"
+#include "kernels/kernel.h"
+#include "ptx/rehearsal.h"
+#include "reporter/reporter.h"
+
+namespace ptrguard {
+
+struct TrackedKernel {
+  // A word of the arguments that may hold a pointer.
+  struct Word {
+    uint32_t index = 0;
+    bool is_declared = false;  // a whole parameter, known to be a pointer
+    bool may_be_followed = true, may_be_written_through = true;
+  };
+  struct DecidingWord {
+    uint32_t index = 0;
+    uint64_t mask = 0;
+  };
+  struct History {
+    std::atomic<bool> harmless{false};  // it has held a suspect in a launch that completed
+    std::atomic<bool> held_device_pointer{false};
+    std::atomic<uint8_t> false_leads{0};  // times that it looked like an address and was none of the host's
+  };
+  // The findings of an earlier launch with the same key, from the same place.
+  struct Memo {
+    std::vector<FindingId> findings;
+    bool refuse = false;
+  };
+
+  explicit TrackedKernel(std::shared_ptr<const Kernel> described);
+
+  const std::shared_ptr<const Kernel> kernel;
+  std::vector<Word> words;
+  std::vector<DecidingWord> deciding;
+  std::vector<History> history;  // by word index
+  bool waits = false;            // sync=1 applies to it
+
+  KeySet<128> cleared;   // keys of launches that need no further look
+  KeySet<128> patterns;  // patterns that have been rehearsed
+  KeySet<32> harmless_contents;
+  std::atomic<StackId> stack{StackId::kNone};
+  std::atomic<int64_t> credit{0};  // rehearsal steps that it may still take
+  std::atomic<uint32_t> new_patterns{0}, watched{0};
+  std::atomic<bool> has_memos{false}, had_harmless_suspect{false};
+
+  std::mutex mutex;
+  std::unique_ptr<ptx::Rehearser> rehearser;
+  std::map<std::pair<uint64_t, StackId>, Memo> memos;
+};
+
+}  // namespace ptrguard

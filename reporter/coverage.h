@@ -1,0 +1,71 @@
+// What was checked, and what was not.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ptrguard {
+
+enum class Counter {
+  kApiCalls,
+  kLaunchesSeen,
+  kLaunchesChecked,
+  kLaunchesRehearsed,
+  kLaunchesWithoutPtx,
+  kLaunchesOverBudget,
+  kLaunchesRefused,
+  kGraphLaunches,
+  kCopies,
+  kAllocations,
+  kFrees,
+};
+
+constexpr std::array<std::string_view, 11> kCounterNames{"api_calls",
+                                                         "launches_seen",
+                                                         "launches_checked",
+                                                         "launches_rehearsed",
+                                                         "launches_without_ptx",
+                                                         "launches_over_budget",
+                                                         "launches_refused",
+                                                         "graph_launches",
+                                                         "copies",
+                                                         "allocations",
+                                                         "frees"};
+
+// One thread counts and any may read, so counting needs no locked instruction.
+class Counters {
+ public:
+  void add(Counter counter, uint64_t amount = 1) {
+    std::atomic<uint64_t>& value = values_[static_cast<size_t>(counter)];
+    value.store(value.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
+  }
+  void move(Counter from, Counter to) {
+    add(from, UINT64_MAX);
+    add(to);
+  }
+  uint64_t operator[](size_t index) const { return values_[index].load(std::memory_order_relaxed); }
+
+ private:
+  std::array<std::atomic<uint64_t>, kCounterNames.size()> values_{};
+};
+
+struct Coverage {
+  std::array<uint64_t, kCounterNames.size()> counts{};
+  bool kernels_executed = true;
+  std::string events = "hooks";  // or "cupti"
+  std::string cupti = "not needed";
+  std::string unwinder;
+  std::vector<std::string> gaps;  // each a sentence on something that was not checked
+
+  uint64_t operator[](Counter counter) const { return counts[static_cast<size_t>(counter)]; }
+};
+
+struct Totals {
+  uint64_t errors = 0, warnings = 0, notes = 0;
+};
+
+}  // namespace ptrguard

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "reporter/finding.h"
+
+namespace ptrguard {
+
+// A finding as the writers get it: worded, with its stack resolved, and counted.
+struct Entry {
+  Finding finding;
+  std::vector<std::string> explanation;
+  std::string hint, outcome;
+  std::vector<Frame> stack;
+  uint64_t count = 1;
+  Time first_seen, last_seen;
+};
+
+}  // namespace ptrguard

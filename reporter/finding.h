@@ -1,0 +1,148 @@
+// A finding is facts. Checks gather them; only the reporter puts them into words.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "provenance/description.h"
+#include "ptx/rehearsal.h"
+#include "reporter/kinds.h"
+#include "stacks/frame.h"
+#include "support/clock.h"
+#include "support/shape.h"
+
+namespace ptrguard {
+
+struct ArgumentFacts {
+  uint32_t index = 0, offset = 0;  // the offset is that of a member within a struct
+  bool is_member = false;
+  Address value;
+};
+
+struct LaunchFacts {
+  std::string kernel, symbol;
+  Shape shape;
+  bool has_ptx = false;
+  bool in_graph = false;
+  StackId captured_at = StackId::kNone;
+};
+
+// Where in device memory a bad pointer was found.
+struct Holder {
+  Address location;
+  Allocation allocation;
+  StackId copied_at = StackId::kNone;
+};
+
+struct AccessFacts {
+  ptx::AccessKind kind = ptx::AccessKind::kRead;
+  uint32_t bytes = 0;
+  std::optional<Address> address;  // none where the index depends on data
+  GpuThread thread;
+  std::optional<Allocation> neighbour;  // the other allocation that it lands in
+};
+
+// A shared, global or constant variable that an access leaves.
+struct VariableFacts {
+  std::string name;
+  ptx::Space space = ptx::Space::kGlobal;
+  bool is_dynamic = false;
+  uint64_t size = 0;
+  int64_t offset = 0;
+};
+
+struct PassedPointer {
+  ArgumentFacts argument;
+  Description pointer;
+};
+
+struct LaunchInFlight {
+  LaunchFacts launch;
+  Stream stream;
+  int thread = 0;
+  Time time;
+  StackId stack = StackId::kNone;
+  bool stack_reused = false;
+  std::vector<PassedPointer> pointers;
+};
+
+struct FaultFacts {
+  Status status = Status::kSuccess;
+  std::string call;  // the one that returned it
+  StackId noticed_at = StackId::kNone;
+  std::vector<LaunchInFlight> in_flight;  // oldest first
+  bool list_is_whole = true;
+};
+
+struct Hint {
+  enum class Kind {
+    kNone,
+    kDeviceCopy,        // `allocation`, `address` within it, `stack` of the copy
+    kPassByValue,       // `amount` bytes
+    kAddressOfPointer,  // `allocation`
+    kCapturedThis,
+    kCapturedHostPointer,
+    kStructMember,
+    kShallowCopy,
+    kHostVtable,
+    kHostFunction,
+    kSymbolByName,
+    kCublasPointerMode,
+    kCopyToDevice,
+    kUnregistered,
+    kFailedAllocation,  // `amount` bytes, `stack`
+    kTruncated,         // `allocation`, `address` as it was whole
+    kFreedByDestructor,
+    kFreedByReset,
+    kFreedInStreamOrder,
+    kStaleGraph,
+    kSizeInElements,  // `amount` bytes an element
+    kTailGuard,       // `amount` threads launched
+    kAlignment,       // `amount` bytes
+    kEnablePeerAccess,
+    kRerunWithSync,
+    kLookInsideKernel,
+  };
+
+  Kind kind = Kind::kNone;
+  std::optional<Allocation> allocation;
+  Address address;
+  uint64_t amount = 0;
+  StackId stack = StackId::kNone;
+};
+
+// What became of the call, and why a finding is less than an error.
+enum class Outcome {
+  kNone,
+  kRefused,
+  kWentAhead,
+  kAborted,
+  kUnproven,       // a warning before the launch
+  kLegalHere,      // this GPU reads pageable memory
+  kRestsOnUnknown  // without a GPU: it may follow from bytes that no kernel wrote
+};
+
+struct Finding {
+  Kind kind = Kind::kKernelFault;
+  Severity severity = Severity::kError;
+  Evidence evidence = Evidence::kSuspected;
+  Outcome outcome = Outcome::kNone;
+  int device = 0;
+  bool host_memory_is_legal = false;
+
+  std::optional<LaunchFacts> launch;
+  std::optional<ArgumentFacts> argument;
+  std::optional<Description> pointer;
+  std::optional<Holder> holder;
+  std::optional<AccessFacts> access;
+  std::optional<VariableFacts> variable;
+  std::optional<FaultFacts> fault;
+  Hint hint;
+
+  StackId stack = StackId::kNone;
+  bool stack_reused = false;
+  std::vector<Frame> device_stack;
+};
+
+}  // namespace ptrguard

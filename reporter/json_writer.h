@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reporter/coverage.h"
+#include "reporter/entry.h"
+#include "stacks/symbolizer.h"
+
+namespace ptrguard {
+
+// The process that a report comes from.
+struct Author {
+  int pid = 0;
+  std::string host, program;
+  std::vector<std::string> arguments;
+  Time started;
+};
+
+// All of a finding but what a repeat changes. It is made once, since every write of the report needs it.
+std::string finding_json(const Entry& entry, Symbolizer& symbolizer);
+
+struct WrittenFinding {
+  const Entry* entry;
+  const std::string* json;
+};
+
+std::string report_json(const Author& author, bool complete, const Coverage& coverage, const Totals& totals,
+                        const std::vector<WrittenFinding>& findings);
+
+// What other processes and `ptrguard run` need from a report.
+struct ReportOutline {
+  int pid = 0;
+  std::string host;
+  bool complete = false;
+  Totals totals;
+  Coverage coverage;  // its counts
+};
+
+// Nothing if the text is not a report.
+std::optional<ReportOutline> read_outline(const std::string& text);
+
+}  // namespace ptrguard

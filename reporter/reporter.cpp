@@ -1,0 +1,189 @@
+#include "reporter/reporter.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "reporter/text_writer.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace ptrguard {
+namespace {
+
+using Lock = std::lock_guard<std::mutex>;
+
+constexpr size_t kMostFindings = 1000, kMostGaps = 32;
+constexpr uint64_t kRepeatsAlwaysWritten = 16;
+
+Author this_process() {
+  Author author{getpid(), host_name(), executable_path(), {}, std::chrono::system_clock::now()};
+  const std::string command = read_file("/proc/self/cmdline").value_or("");
+  for (const std::string_view argument : split(command, '\0')) author.arguments.emplace_back(argument);
+  author.arguments.pop_back();  // what follows the last terminator
+  return author;
+}
+
+// Findings are the same if they would be fixed by the same edit. Lines count rather than addresses, since an
+// unrolled loop has many calls for one line; the user's own frame counts, and not the ways that lead to it.
+std::string identity(const Finding& finding, const std::vector<Frame>& stack) {
+  std::string key(spec_of(finding.kind).name);
+  if (finding.launch) key += "|" + finding.launch->symbol;
+  if (finding.argument)
+    key += "|" + std::to_string(finding.argument->index) + "+" + std::to_string(finding.argument->offset);
+  if (finding.variable) key += "|" + finding.variable->name;
+  if (const Frame* frame = user_frame(stack)) key += "|" + frame->file + "|" + place_of(*frame);
+  return key;
+}
+
+}  // namespace
+
+Reporter::Reporter(const Options& options, Symbolizer& symbolizer, std::function<void(Coverage&)> measure)
+    : symbolizer_(symbolizer),
+      wording_(symbolizer),
+      measure_(std::move(measure)),
+      author_(this_process()),
+      log_(expand_path(options.log)),
+      has_user_report_(!options.report.empty()) {
+  if (has_user_report_) files_.emplace_back(expand_path(options.report));
+  const std::string run_folder = environment(kRunFolderVariable);
+  if (!run_folder.empty() && file_exists(run_folder))
+    files_.emplace_back(run_folder + "/" + std::to_string(author_.pid) + ".json");
+}
+
+FindingId Reporter::add(Finding finding) {
+  // Symbols are resolved outside the lock: that takes the loader's, which a thread in a constructor may hold.
+  Entry entry;
+  entry.stack = symbolizer_.frames(finding.stack, finding.launch ? finding.launch->kernel : "");
+  const std::string key = identity(finding, entry.stack);
+  {
+    const Lock lock(mutex_);
+    const auto known = by_identity_.find(key);
+    if (known != by_identity_.end() &&
+        records_[static_cast<size_t>(known->second)].entry.finding.severity >= finding.severity) {
+      count_repeat(records_[static_cast<size_t>(known->second)]);
+      return known->second;
+    }
+  }
+  entry.explanation = wording_.explanation(finding);
+  entry.hint = wording_.hint(finding);
+  entry.outcome = Wording::outcome(finding);
+  entry.first_seen = entry.last_seen = std::chrono::system_clock::now();
+  entry.finding = std::move(finding);
+  std::string json = finding_json(entry, symbolizer_);
+  const std::string coloured = finding_text(entry, wording_, symbolizer_, true),
+                    plain = finding_text(entry, wording_, symbolizer_, false);
+
+  const Lock lock(mutex_);
+  const auto place = by_identity_.emplace(key, FindingId{records_.size()});
+  if (place.second) records_.emplace_back();
+  Record& record = records_[static_cast<size_t>(place.first->second)];
+  if (!place.second) {
+    if (record.entry.finding.severity >= entry.finding.severity) {  // another thread was quicker
+      count_repeat(record);
+      return place.first->second;
+    }
+    entry.first_seen = record.entry.first_seen;
+    entry.count = record.entry.count;
+  }
+  record = {std::move(entry), std::move(json)};
+  if (records_.size() <= kMostFindings) log_.write(log_.wants_colour() ? coloured : plain);
+  if (records_.size() == kMostFindings) say_locked("further findings go to the JSON report only");
+  write_reports(finished_);
+  return place.first->second;
+}
+
+void Reporter::repeat(FindingId id) {
+  const Lock lock(mutex_);
+  count_repeat(records_[static_cast<size_t>(id)]);
+}
+
+// A loop may repeat a finding a million times, so beyond the first few the count on disk lags by up to a second.
+void Reporter::count_repeat(Record& record) {
+  record.entry.last_seen = std::chrono::system_clock::now();
+  const bool overdue = record.entry.last_seen - last_written_ > std::chrono::seconds(1);
+  if (++record.entry.count <= kRepeatsAlwaysWritten || overdue) write_reports(finished_);
+}
+
+void Reporter::say(const std::string& message) {
+  const Lock lock(mutex_);
+  say_locked(message);
+}
+
+void Reporter::say_locked(const std::string& message) {
+  if (std::find(said_.begin(), said_.end(), message) != said_.end()) return;
+  said_.push_back(message);
+  log_.write("ptrguard: " + printable(message) + "\n");
+}
+
+void Reporter::add_gap(const std::string& gap) {
+  const Lock lock(mutex_);
+  std::vector<std::string>& gaps = stated_.gaps;
+  if (gaps.size() > kMostGaps || std::find(gaps.begin(), gaps.end(), gap) != gaps.end()) return;
+  gaps.push_back(gaps.size() == kMostGaps ? "more than is listed here" : gap);
+  write_reports(finished_);
+}
+
+void Reporter::set_cupti_state(const std::string& state, bool is_only_source) {
+  const Lock lock(mutex_);
+  stated_.cupti = state;
+  stated_.events = is_only_source ? "cupti" : "hooks";
+  write_reports(finished_);
+}
+
+Coverage Reporter::coverage() const {
+  Coverage coverage = stated_;
+  measure_(coverage);
+  return coverage;
+}
+
+Totals Reporter::totals() const {
+  Totals totals;
+  for (const Record& record : records_) {
+    const Severity severity = record.entry.finding.severity;
+    ++(severity == Severity::kError ? totals.errors : severity == Severity::kWarning ? totals.warnings : totals.notes);
+  }
+  return totals;
+}
+
+void Reporter::write_reports(bool complete) {
+  last_written_ = std::chrono::system_clock::now();
+  if (files_.empty()) return;
+  std::vector<WrittenFinding> findings;
+  for (const Record& record : records_) findings.push_back({&record.entry, &record.json});
+  const std::string report = report_json(author_, complete, coverage(), totals(), findings);
+  for (ReportFile& file : files_) {
+    const std::string problem = file.write(report, complete);
+    // The folder of `ptrguard run` goes when its program ends, which a child may outlive.
+    if (!problem.empty() && has_user_report_ && &file == &files_.front()) say_locked(problem);
+  }
+}
+
+void Reporter::flush() {
+  const Lock lock(mutex_);
+  write_reports(finished_);
+}
+
+Totals Reporter::finish() {
+  const Lock lock(mutex_);
+  if (finished_) return totals();
+  finished_ = true;
+  write_reports(true);
+  const bool legal_host_pointers = std::any_of(records_.begin(), records_.end(), [](const Record& record) {
+    return record.entry.finding.outcome == Outcome::kLegalHere;
+  });
+  log_.write(summary_text(totals(), coverage(), legal_host_pointers));
+  if (has_user_report_ && files_.front().was_diverted()) {
+    say_locked("another process holds the report's path, so this one's is " + files_.front().path());
+  }
+  return totals();
+}
+
+std::vector<Entry> Reporter::entries() const {
+  const Lock lock(mutex_);
+  std::vector<Entry> entries;
+  for (const Record& record : records_) entries.push_back(record.entry);
+  return entries;
+}
+
+}  // namespace ptrguard

@@ -1,0 +1,71 @@
+// Takes findings from any thread, folds repeats, and keeps the log and the report up to date.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "reporter/coverage.h"
+#include "reporter/entry.h"
+#include "reporter/json_writer.h"
+#include "reporter/report_file.h"
+#include "reporter/text_log.h"
+#include "reporter/wording.h"
+#include "support/options.h"
+
+namespace ptrguard {
+
+enum class FindingId : size_t {};
+
+class Reporter {
+ public:
+  // `measure` fills in what the reporter does not keep itself: the counts, above all.
+  Reporter(const Options& options, Symbolizer& symbolizer, std::function<void(Coverage&)> measure);
+
+  // It is in the log and on disk when this returns. The same finding again only raises its count; a graver
+  // verdict on it takes its place.
+  FindingId add(Finding finding);
+  void repeat(FindingId id);
+
+  // A line for the log, said once.
+  void say(const std::string& message);
+  // Something that is not being checked, for the summary and the coverage.
+  void add_gap(const std::string& gap);
+  void set_cupti_state(const std::string& state, bool is_only_source = false);
+
+  void flush();
+  // Writes the summary and the complete report.
+  Totals finish();
+  std::vector<Entry> entries() const;
+
+ private:
+  struct Record {
+    Entry entry;
+    std::string json;
+  };
+
+  void count_repeat(Record& record);
+  Coverage coverage() const;
+  Totals totals() const;
+  void write_reports(bool complete);
+  void say_locked(const std::string& message);
+
+  Symbolizer& symbolizer_;
+  Wording wording_;
+  const std::function<void(Coverage&)> measure_;
+  const Author author_;
+
+  mutable std::mutex mutex_;
+  TextLog log_;
+  std::vector<ReportFile> files_;  // the user's first, if any
+  const bool has_user_report_;
+  std::deque<Record> records_;
+  std::map<std::string, FindingId> by_identity_;
+  std::vector<std::string> said_;
+  Coverage stated_;
+  Time last_written_;
+  bool finished_ = false;
+};
+
+}  // namespace ptrguard

@@ -1,0 +1,162 @@
+#include "reporter/text_writer.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "support/files.h"
+#include "support/text.h"
+
+namespace ptrguard {
+namespace {
+
+constexpr size_t kWidth = 100, kLongestName = 400, kLongestSourceLine = 200;
+constexpr size_t kMostFrames = 16, kMostLaunches = 8, kMostPointers = 6;
+
+std::string painted(const std::string& text, const char* code, bool colour) {
+  return colour ? std::string("\033[") + code + "m" + text + "\033[0m" : text;
+}
+
+std::string shortened(std::string_view text, size_t most) {
+  if (text.size() <= most) return printable(text);
+  return printable(text.substr(0, most * 2 / 3)) + " ... " + printable(text.substr(text.size() - most / 3));
+}
+
+std::string wrapped(const std::string& text, size_t indent) {
+  std::string result;
+  size_t column = indent;
+  for (const std::string_view word : split(text, ' ')) {
+    const bool breaks = !result.empty() && column + 1 + word.size() > kWidth;
+    if (!result.empty()) result += breaks ? "\n" + std::string(indent, ' ') : " ";
+    column = (breaks ? indent : column + 1) + word.size();
+    result.append(word);
+  }
+  return result;
+}
+
+std::string source_excerpt(const Frame* frame, bool colour) {
+  constexpr off_t kLargestSource = 16 << 20;
+  struct stat status {};
+  if (frame == nullptr || frame->line <= 0 || stat(frame->file.c_str(), &status) != 0) return {};
+  if (!S_ISREG(status.st_mode) || status.st_size > kLargestSource) return {};
+  const std::string source = read_file(frame->file).value_or("");
+  const auto lines = split(source, '\n');
+  if (static_cast<size_t>(frame->line) > lines.size()) return {};
+  std::string line(lines[static_cast<size_t>(frame->line) - 1]);
+  std::replace(line.begin(), line.end(), '\t', ' ');
+  line.erase(line.find_last_not_of(" \r") + 1);
+  const std::string number = std::to_string(frame->line);
+  return painted(std::string(6 - std::min<size_t>(number.size(), 6), ' ') + number + " | ", "2", colour) +
+         shortened(line, kLongestSourceLine) + "\n";
+}
+
+// A deep stack of library frames must not hide the user's own.
+std::string stack_text(const std::vector<Frame>& frames) {
+  const Frame* own = user_frame(frames);
+  std::string text;
+  size_t hidden = 0;
+  for (size_t i = 0; i < frames.size(); ++i) {
+    const Frame& frame = frames[i];
+    if (i >= kMostFrames && &frame != own) {
+      ++hidden;
+      continue;
+    }
+    const std::string name = frame.file.empty() || frame.function.empty() ? "" : frame.function + " ";
+    text += "    #" + std::to_string(i) + " " + shortened(name + place_of(frame), kLongestName / 2) + "\n";
+  }
+  return hidden == 0 ? text : text + "    (" + counted(hidden, "more frame") + " in the JSON report)\n";
+}
+
+std::string launch_in_flight_text(const LaunchInFlight& launch, Wording& wording, Symbolizer& symbolizer) {
+  const std::vector<Frame> frames = symbolizer.frames(launch.stack, launch.launch.kernel);
+  const Frame* frame = user_frame(frames);
+  std::string text = "    " + shortened(launch_text(launch.launch), kLongestName / 2) + "\n      " +
+                     name_of(launch.stream) + " stream, thread " + std::to_string(launch.thread) + ", " +
+                     iso_8601(launch.time);
+  if (frame != nullptr)
+    text += (launch.stack_reused ? ", launched earlier from " : ", launched from ") +
+            shortened(place_of(*frame), kLongestName / 2);
+  text += "\n";
+  for (size_t i = 0; i < std::min(launch.pointers.size(), kMostPointers); ++i) {
+    const PassedPointer& passed = launch.pointers[i];
+    text += "      " + shortened(argument_text(passed.argument) + ": " + wording.target(passed.pointer), kLongestName) +
+            "\n";
+  }
+  return text;
+}
+
+// The culprit is as likely among the last as the first: a fault surfaces soon after it happens.
+std::string in_flight_text(const FaultFacts& fault, Wording& wording, Symbolizer& symbolizer) {
+  const size_t count = fault.in_flight.size();
+  if (count == 0) return "  No launch that ptrguard saw was in flight.\n";
+  std::string text = "  " + std::string(fault.list_is_whole ? "" : "more than ") +
+                     counted(count, "launch", "launches") + " in flight" + (count > 1 ? ", oldest first" : "") + "\n";
+  for (size_t i = 0; i < count; ++i) {
+    const bool shown = count <= kMostLaunches || i < kMostLaunches / 2 || count - i <= kMostLaunches / 2;
+    if (shown) text += launch_in_flight_text(fault.in_flight[i], wording, symbolizer);
+    if (!shown && i == kMostLaunches / 2)
+      text += "    (" + std::to_string(count - kMostLaunches) + " more in the JSON report)\n";
+  }
+  return text;
+}
+
+const char* stack_heading(const Finding& finding) {
+  if (!finding.launch) return "noticed in";
+  return finding.stack_reused ? "an earlier launch of this kernel came from" : "launched from";
+}
+
+}  // namespace
+
+std::string finding_text(const Entry& entry, Wording& wording, Symbolizer& symbolizer, bool colour) {
+  const Finding& finding = entry.finding;
+  const KindSpec& kind = spec_of(finding.kind);
+  const char* tint = finding.severity == Severity::kError     ? "1;31"
+                     : finding.severity == Severity::kWarning ? "1;35"
+                                                              : "1;36";
+  std::string text = "ptrguard: " + painted(std::string(name_of(finding.severity)) + ":", tint, colour) + " " +
+                     painted(std::string(kind.title), "1", colour) + " [" + std::string(kind.name) + "]\n";
+  for (const std::string& line : entry.explanation) text += "  " + shortened(line, kLongestName) + "\n";
+  if (finding.kind == Kind::kKernelOutOfBounds) text += source_excerpt(user_frame(finding.device_stack), colour);
+
+  const Frame* own = user_frame(entry.stack);
+  text += "\n" + source_excerpt(own, colour);
+  if (own != nullptr) text += std::string("  ") + stack_heading(finding) + "\n" + stack_text(entry.stack);
+  const Frame* in_kernel = user_frame(finding.device_stack);
+  if ((own != nullptr && own->file.empty()) || (in_kernel != nullptr && in_kernel->file.empty())) {
+    text += "  Build with -g -lineinfo to see source lines.\n";
+  }
+  if (finding.kind == Kind::kKernelFault) text += in_flight_text(*finding.fault, wording, symbolizer);
+
+  if (!entry.hint.empty() || !entry.outcome.empty()) text += "\n";
+  if (!entry.hint.empty())
+    text += "  " + painted("hint:", "1;32", colour) + " " + wrapped(printable(entry.hint), 8) + "\n";
+  if (!entry.outcome.empty()) text += "  " + wrapped(entry.outcome, 2) + "\n";
+  return text;
+}
+
+std::string summary_text(const Totals& totals, const Coverage& coverage, bool legal_host_pointers) {
+  std::vector<std::string> found;
+  if (totals.errors != 0) found.push_back(counted(totals.errors, "error"));
+  if (totals.warnings != 0) found.push_back(counted(totals.warnings, "warning"));
+  if (totals.notes != 0) found.push_back(counted(totals.notes, "note"));
+  if (totals.errors == 0) found.insert(found.begin(), "no errors");
+
+  std::vector<std::string> limits;
+  const auto limit = [&](Counter counter, const char* why) {
+    if (coverage[counter] != 0) limits.push_back(std::to_string(coverage[counter]) + why);
+  };
+  limit(Counter::kLaunchesWithoutPtx, " without PTX to rehearse");
+  limit(Counter::kLaunchesOverBudget, " past the rehearsal budget");
+  std::string text = "ptrguard: " + join(found, ", ") + "; checked " +
+                     std::to_string(coverage[Counter::kLaunchesChecked]) + " of " +
+                     std::to_string(coverage[Counter::kLaunchesSeen]) + " launches" +
+                     (limits.empty() ? "" : " (" + join(limits, ", ") + ")") + ", " +
+                     counted(coverage[Counter::kCopies], "copy", "copies") + ", " +
+                     counted(coverage[Counter::kAllocations], "allocation");
+  if (legal_host_pointers) text += "; portable=1 makes host pointers errors on this GPU too";
+  text += "\n";
+  for (const std::string& gap : coverage.gaps) text += "ptrguard: not checked: " + shortened(gap, kLongestName) + "\n";
+  return text;
+}
+
+}  // namespace ptrguard

@@ -1,0 +1,262 @@
+#include "reporter/wording.h"
+
+#include "support/text.h"
+
+namespace ptrguard {
+namespace {
+
+std::string dimensions(Dim3 size) {
+  if (size.y == 1 && size.z == 1) return std::to_string(size.x);
+  return "(" + std::to_string(size.x) + "," + std::to_string(size.y) +
+         (size.z == 1 ? "" : "," + std::to_string(size.z)) + ")";
+}
+
+std::string coordinates(Dim3 at) {
+  return "(" + std::to_string(at.x) + "," + std::to_string(at.y) + "," + std::to_string(at.z) + ")";
+}
+
+std::string noun_of(const Allocation& allocation) {
+  switch (allocation.kind) {
+    case MemoryKind::kManaged: return "managed memory";
+    case MemoryKind::kPool: return "stream-ordered memory";
+    case MemoryKind::kPinned: return "pinned host memory";
+    case MemoryKind::kRegistered: return "registered host memory";
+    case MemoryKind::kMapped: return "the virtual memory mapping";
+    case MemoryKind::kIpc: return "another process's memory";
+    case MemoryKind::kInterop: return "interop memory";
+    case MemoryKind::kVariable: return "the device variable " + demangled(allocation.name) + " at";
+    case MemoryKind::kGraph: return "graph memory";
+    default: return "device memory";
+  }
+}
+
+std::string symbol_text(const Description& pointer) {
+  const uint64_t offset = pointer.address - pointer.symbol_range.begin;
+  return pointer.symbol + (offset == 0 ? "" : "+" + std::to_string(offset));
+}
+
+// Where `bytes` bytes at `offset` from the start of an object of `size` bytes lie.
+std::string distance_text(int64_t offset, uint64_t bytes, uint64_t size) {
+  const auto start = static_cast<uint64_t>(offset);
+  if (offset < 0) return counted(0 - start, "byte") + " before the start of";
+  if (start < size) return "of which " + std::to_string(start + bytes - size) + " lie past the end of";
+  return start == size ? "just past the end of" : counted(start - size, "byte") + " past the end of";
+}
+
+std::string variable_text(const VariableFacts& variable) {
+  const std::string size = " (" + counted(variable.size, "byte") + ")";
+  if (variable.is_dynamic) return "the launch's dynamic shared memory" + size;
+  const char* space = variable.space == ptx::Space::kShared  ? "__shared__"
+                      : variable.space == ptx::Space::kConst ? "__constant__"
+                                                             : "__device__";
+  return std::string("the ") + space + " variable " + variable.name + size;
+}
+
+}  // namespace
+
+std::string place_of(const Frame& frame) {
+  if (!frame.file.empty()) return std::string(base_name(frame.file)) + ":" + std::to_string(frame.line);
+  if (frame.module.empty() && frame.offset == 0) return frame.function;
+  const std::string address =
+      (frame.module.empty() ? "" : std::string(base_name(frame.module)) + "+") + hex(frame.offset);
+  return frame.function.empty() ? address : frame.function + " (" + address + ")";
+}
+
+std::string name_of(MemoryKind kind) {
+  constexpr std::array<const char*, 11> kNames{"device", "managed", "pool",     "pinned", "registered", "mapped",
+                                               "ipc",    "interop", "variable", "graph",  "untracked"};
+  return kNames.at(static_cast<size_t>(kind));
+}
+
+std::string name_of(ptx::AccessKind kind) {
+  constexpr std::array<const char*, 4> kNames{"read", "write", "update", "call"};
+  return kNames.at(static_cast<size_t>(kind));
+}
+
+std::string name_of(Stream stream) {
+  if (stream.handle == StreamHandle::kLegacy) return "default";
+  return stream.handle == StreamHandle::kPerThread ? "per-thread" : hex(static_cast<uint64_t>(stream.handle));
+}
+
+std::string origin_name(const Description& pointer) {
+  constexpr std::array<const char*, 11> kNames{"null",
+                                               "unmapped",
+                                               "unknown",
+                                               "",
+                                               "freed",
+                                               "host-stack",
+                                               "host-heap",
+                                               "host-static",
+                                               "host-code",
+                                               "host-mapping",
+                                               "device-symbol-shadow"};
+  return pointer.place == Place::kLive ? name_of(pointer.allocation->kind)
+                                       : kNames.at(static_cast<size_t>(pointer.place));
+}
+
+std::string launch_text(const LaunchFacts& launch) {
+  const Shape& shape = launch.shape;
+  return launch.kernel + " <<<" + dimensions(shape.grid) + ", " + dimensions(shape.block) +
+         (shape.shared_bytes == 0 ? "" : ", " + std::to_string(shape.shared_bytes)) + ">>>";
+}
+
+std::string argument_text(const ArgumentFacts& argument) {
+  return "argument " + std::to_string(argument.index + 1) +
+         (argument.is_member ? ", member at byte " + std::to_string(argument.offset) : "") + " = " +
+         hex(argument.value.value());
+}
+
+std::string Wording::at(StackId stack) {
+  const std::vector<Frame> frames = symbolizer_.frames(stack);
+  const Frame* frame = user_frame(frames);
+  return frame == nullptr ? "" : (frame->file.empty() ? " in " : " at ") + place_of(*frame);
+}
+
+std::string Wording::history(const Allocation& allocation, const std::string& more) {
+  const std::string where = allocation.kind == MemoryKind::kVariable ? "" : at(allocation.stack);
+  return "(" + counted(allocation.range.size, "byte") + (where.empty() ? "" : ", allocated" + where) + more + ")";
+}
+
+std::string Wording::allocation_text(const Allocation& allocation, const std::string& more) {
+  return noun_of(allocation) + " " + hex(allocation.range.begin.value()) + " " + history(allocation, more);
+}
+
+std::string Wording::release_text(const Release& release) {
+  constexpr std::array<const char*, 6> kVerbs{"freed",        "freed in stream order",      "unmapped",
+                                              "unregistered", "destroyed with its context", "unloaded with its module"};
+  return kVerbs.at(static_cast<size_t>(release.cause)) + at(release.stack);
+}
+
+std::string Wording::target(const Description& pointer) {
+  const std::string in_module = " in " + std::string(base_name(pointer.module));
+  switch (pointer.place) {
+    case Place::kNull: return "null";
+    case Place::kUnmapped: return "no mapping of this process";
+    case Place::kReserved: return "memory of unknown origin";
+    case Place::kLive: return allocation_text(*pointer.allocation);
+    case Place::kFreed: return allocation_text(*pointer.allocation) + ", which was " + release_text(*pointer.release);
+    case Place::kHostStack:
+      return "the host stack of " +
+             (pointer.is_main_thread ? "the main thread" : "thread " + std::to_string(pointer.thread));
+    case Place::kHostHeap: return "the host heap";
+    case Place::kHostStatic:
+      if (pointer.symbol.empty()) return "static host data" + in_module;
+      return (starts_with(pointer.symbol, "vtable for") ? "the host's " : "the static host variable ") +
+             symbol_text(pointer) + in_module;
+    case Place::kHostCode:
+      return pointer.symbol.empty() ? "host code" + in_module : "the host function " + symbol_text(pointer);
+    case Place::kHostMapping:
+      return pointer.module.empty() ? "an anonymous host mapping" : "a host mapping of " + pointer.module;
+    case Place::kSymbolShadow: return "the host's placeholder for the device variable " + symbol_text(pointer);
+  }
+  return {};
+}
+
+std::string Wording::holder_text(const Finding& finding) {
+  const Holder& holder = *finding.holder;
+  const std::string copied = at(holder.copied_at);
+  return "Byte " + std::to_string(holder.location - holder.allocation.range.begin) + " of " +
+         allocation_text(holder.allocation) + " holds the pointer " + hex(finding.pointer->address.value()) +
+         (copied.empty() ? "" : ", copied there" + copied) + ".";
+}
+
+std::string Wording::pointer_text(const Finding& finding) {
+  const Description& pointer = *finding.pointer;
+  const std::string subject = finding.holder     ? "That pointer"
+                              : finding.argument ? "It"
+                                                 : "The address " + hex(pointer.address.value());
+  if (pointer.place == Place::kNull)
+    return subject + (pointer.address.value() == 0 ? " is null." : " is a small offset from null.");
+  if (pointer.place == Place::kUnmapped)
+    return subject + " lies in no mapping of this process, and the driver does not know it.";
+  const bool inside =
+      pointer.allocation && !is_host(pointer.place) && pointer.allocation->range.contains(pointer.address);
+  const uint64_t offset = inside ? pointer.address - pointer.allocation->range.begin : 0;
+  std::string text = subject +
+                     (pointer.place == Place::kLive && !inside ? " is an offset from "
+                      : offset != 0                            ? " points " + counted(offset, "byte") + " into "
+                                                               : " points into ") +
+                     target(pointer);
+  if (finding.kind == Kind::kWrongDevice) {
+    text += ", which belongs to GPU " + std::to_string(pointer.allocation->device) + ". The launch is on GPU " +
+            std::to_string(finding.device) + ", which has no access to it";
+  } else if (is_host(pointer.place)) {
+    text +=
+        finding.host_memory_is_legal ? ", which this GPU can read but most cannot" : ", which this GPU cannot reach";
+  }
+  return text + ".";
+}
+
+std::string Wording::landing_text(const Finding& finding) {
+  const AccessFacts& access = *finding.access;
+  if (finding.variable) {
+    return " " + distance_text(finding.variable->offset, access.bytes, finding.variable->size) + " " +
+           variable_text(*finding.variable);
+  }
+  if (!access.address) return " through it, at an index that depends on data";
+  if (finding.kind == Kind::kKernelOutOfBounds) {
+    const Range range = finding.pointer->allocation->range;
+    return " " + distance_text(static_cast<int64_t>(*access.address - range.begin), access.bytes, range.size) +
+           " that memory" + (access.neighbour ? ", inside " + allocation_text(*access.neighbour) : "");
+  }
+  if (finding.kind == Kind::kMisalignedPointer) {
+    return " at " + hex(access.address->value()) + ", which is not a multiple of " + std::to_string(access.bytes);
+  }
+  return *access.address == finding.pointer->address ? " there" : " through it, at " + hex(access.address->value());
+}
+
+std::string Wording::access_text(const Finding& finding) {
+  const AccessFacts& access = *finding.access;
+  const Frame* frame = user_frame(finding.device_stack);
+  const std::string line = frame != nullptr && !frame->file.empty() ? ", at " + place_of(*frame) : "";
+  const std::string who =
+      "Thread " + coordinates(access.thread.thread) + " of block " + coordinates(access.thread.block);
+  const std::string verb = (finding.evidence == Evidence::kObserved ? " was to " : " would ") + name_of(access.kind);
+  if (access.kind == ptx::AccessKind::kCall) return who + verb + " it" + line + ".";
+  const std::string landing = landing_text(finding);
+  const bool needs_comma = landing[1] >= '0' && landing[1] <= '9';
+  return who + verb + " " + counted(access.bytes, "byte") +
+         (needs_comma || starts_with(landing, " of which") ? "," : "") + landing + line + ".";
+}
+
+std::string Wording::fault_text(const Finding& finding) {
+  const FaultFacts& fault = *finding.fault;
+  const std::string where = at(fault.noticed_at);
+  return "The GPU faulted (" + status_text(fault.status) + "), as the program learnt" +
+         (where.empty() ? " from " + fault.call : where) + ".";
+}
+
+std::vector<std::string> Wording::explanation(const Finding& finding) {
+  std::vector<std::string> lines;
+  if (finding.launch) {
+    lines.push_back("kernel " + launch_text(*finding.launch) +
+                    (finding.argument ? ", " + argument_text(*finding.argument) : ""));
+    if (finding.launch->in_graph) {
+      const std::string captured = at(finding.launch->captured_at);
+      lines.push_back("The kernel is a node of the graph being launched" +
+                      (captured.empty() ? "" : ", captured" + captured) + ".");
+    }
+  }
+  if (finding.holder) lines.push_back(holder_text(finding));
+  if (finding.pointer) lines.push_back(pointer_text(finding));
+  if (finding.access) lines.push_back(access_text(finding));
+  if (finding.fault) lines.push_back(fault_text(finding));
+  return lines;
+}
+
+std::string Wording::outcome(const Finding& finding) {
+  switch (finding.outcome) {
+    case Outcome::kRefused: return "The launch was refused, so the CUDA context is still usable.";
+    case Outcome::kWentAhead: return "The launch went ahead.";
+    case Outcome::kAborted: return "The program is aborted, as on_error=abort asks.";
+    case Outcome::kUnproven:
+      return "Whether the kernel follows this pointer could not be settled, so the launch went ahead.";
+    case Outcome::kLegalHere: return "That is legal on this GPU. With portable=1 it is an error.";
+    case Outcome::kRestsOnUnknown:
+      return "This may follow from results that the program read although no kernel ran, so it is not an error. Run on "
+             "a GPU to settle it.";
+    default: return {};
+  }
+}
+
+}  // namespace ptrguard

@@ -1,0 +1,48 @@
+// Puts facts into sentences. The text log and the JSON report share them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "reporter/finding.h"
+#include "stacks/symbolizer.h"
+
+namespace ptrguard {
+
+// "app.cu:12", or "main (app+0x8dab)" without line information.
+std::string place_of(const Frame& frame);
+// The value of a pointer's "origin" in the JSON report.
+std::string origin_name(const Description& pointer);
+std::string name_of(MemoryKind kind);
+std::string name_of(ptx::AccessKind kind);
+std::string name_of(Stream stream);
+std::string launch_text(const LaunchFacts& launch);
+std::string argument_text(const ArgumentFacts& argument);
+
+class Wording {
+ public:
+  explicit Wording(Symbolizer& symbolizer) : symbolizer_(symbolizer) {}
+
+  // What is wrong, a sentence or a heading at a time.
+  std::vector<std::string> explanation(const Finding& finding);
+  std::string hint(const Finding& finding);
+  static std::string outcome(const Finding& finding);
+  // "the host heap", "device memory 0x7f00 (256 bytes, allocated at app.cu:9)".
+  std::string target(const Description& pointer);
+
+ private:
+  // " at app.cu:9", or nothing.
+  std::string at(StackId stack);
+  std::string history(const Allocation& allocation, const std::string& more = {});
+  std::string allocation_text(const Allocation& allocation, const std::string& more = {});
+  std::string release_text(const Release& release);
+  std::string holder_text(const Finding& finding);
+  std::string pointer_text(const Finding& finding);
+  std::string access_text(const Finding& finding);
+  std::string landing_text(const Finding& finding);
+  std::string fault_text(const Finding& finding);
+
+  Symbolizer& symbolizer_;
+};
+
+}  // namespace ptrguard
