@@ -1,0 +1,64 @@
+# Written for CMake 3.10 and GCC 7.5, which is what a Jetson Nano has.
+cmake_minimum_required(VERSION 3.10...3.25)
+project(ptrguard VERSION 0.1.0 LANGUAGES C CXX)
+
+option(PTRGUARD_WERROR "Treat compiler warnings as errors" OFF)
+option(PTRGUARD_LIBRARY_ONLY "Build libptrguard.so and nothing else" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+add_compile_options(-Wall -Wextra -Wshadow)
+if(PTRGUARD_WERROR)
+  add_compile_options(-Werror)
+endif()
+include_directories(${PROJECT_SOURCE_DIR})
+include(cmake/Dependencies.cmake)
+
+# The C++ sources of some folders. CMake 3.10 does not notice a new one by itself; `make` configures every time.
+function(ptrguard_sources result)
+  set(all)
+  foreach(folder ${ARGN})
+    file(GLOB found ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+    list(APPEND all ${found})
+  endforeach()
+  list(SORT all)
+  set(${result} ${all} PARENT_SCOPE)
+endfunction()
+
+# Everything below the hooks, which needs no CUDA to build or to test.
+ptrguard_sources(core_sources checks execution reporter provenance kernels ptx stacks device support)
+add_library(ptrguard_core STATIC ${core_sources})
+target_compile_definitions(ptrguard_core PUBLIC PTRGUARD_VERSION="${PROJECT_VERSION}" PRIVATE ${PTRGUARD_FEATURES})
+target_include_directories(ptrguard_core SYSTEM PUBLIC ${PTRGUARD_INCLUDES})
+target_link_libraries(ptrguard_core PUBLIC ${PTRGUARD_ARCHIVES} Threads::Threads ${CMAKE_DL_LIBS})
+
+ptrguard_sources(hook_sources interposer cupti_hooks cuda_calls)
+add_library(ptrguard SHARED ${hook_sources})
+set_target_properties(ptrguard ptrguard_core PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+foreach(target ptrguard ptrguard_core)
+  target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
+endforeach()
+# One file that needs only glibc and libgcc_s. libgcc stays shared: with a second copy of the unwinder, a program's
+# exception or pthread_exit that passes through a hook would abort.
+set_property(TARGET ptrguard PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/interposer/exports.map)
+target_link_libraries(ptrguard PRIVATE ptrguard_core -static-libstdc++ -Wl,--exclude-libs,ALL -Wl,--gc-sections
+                      -Wl,-z,nodelete -Wl,--no-undefined "-Wl,--version-script=\"${PROJECT_SOURCE_DIR}/interposer/exports.map\"")
+install(TARGETS ptrguard LIBRARY DESTINATION lib)
+
+if(NOT PTRGUARD_LIBRARY_ONLY)
+  add_subdirectory(cli)
+  add_subdirectory(nogpu)
+  add_subdirectory(bench)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

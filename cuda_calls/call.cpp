@@ -1,0 +1,19 @@
+#include "cuda_calls/call.h"
+
+namespace ptrguard {
+
+void Call::write_first_report() {
+  if (!t_context.process->has_report.exchange(true)) sanitizer.services.reporter.flush();
+}
+
+void Call::note_failure(const char* what) noexcept {
+  has_failed_ = true;
+  answer.reset();
+  try {
+    sanitizer.services.reporter.add_gap(std::string("calls of ") + name() +
+                                        ", after a failure inside ptrguard: " + what);
+  } catch (const std::exception&) {  // out of memory; the program's call goes on regardless
+  }
+}
+
+}  // namespace ptrguard

@@ -1,0 +1,105 @@
+// One CUDA call on its way through ptrguard, whether a hook or a CUPTI callback brought it.
+//
+// An adapter is a function that takes the Call and the call's own arguments. It runs twice, before and after the
+// real function, and turns them into events. It judges nothing.
+#pragma once
+
+#include <cerrno>
+#include <optional>
+
+#include "cuda_calls/process.h"
+
+namespace ptrguard {
+
+enum class Level : uint8_t { kRuntime, kDriver };
+
+struct CallSpec {
+  const char* name;    // without version or stream suffix
+  const char* symbol;  // as exported
+  Level level;
+  int since;        // the CUDA version that brought this ABI, as cuGetProcAddress counts
+  bool per_thread;  // the null stream means the calling thread's
+};
+
+class Call {
+ public:
+  // Whether a call at this level is the program's own, and so to be followed. If so, a Call may be made.
+  static bool is_news(Level level) {
+    if (t_context.in_driver_call || (level == Level::kRuntime && t_context.runtime_call != nullptr)) return false;
+    return t_context.process != nullptr || join_process();
+  }
+
+  // Holds the recursion guard for as long as it lives.
+  explicit Call(const CallSpec& spec) : sanitizer(t_context.process->sanitizer), thread(*t_context.state), spec_(spec) {
+    if (t_context.runtime_call == nullptr) thread.counters.add(Counter::kApiCalls);
+    if (spec.level == Level::kRuntime) t_context.runtime_call = spec.name;
+    if (spec.level == Level::kDriver) t_context.in_driver_call = true;
+  }
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+  ~Call() {
+    if (spec_.level == Level::kDriver) t_context.in_driver_call = false;
+    if (spec_.level == Level::kRuntime) t_context.runtime_call = nullptr;
+    if (spec_.level == Level::kRuntime) t_context.transfer_was_checked = false;
+  }
+
+  // Each runs the adapter. No exception leaves them, and errno stays as it was.
+  template <typename Adapt>
+  void enter(Adapt adapt) {
+    guarded([&] {
+      if (spec_.level == Level::kDriver) t_context.process->driver.attach();
+      if (!t_context.process->has_report.load(std::memory_order_relaxed)) write_first_report();
+      started = sanitizer.services.timeline.now();
+      adapt();
+    });
+  }
+  template <typename Adapt>
+  void leave(Status status, Adapt adapt) {
+    status_ = status;
+    guarded([&] {
+      if (!has_failed_) adapt();
+      sanitizer.faults.observe(status, name());
+    });
+  }
+
+  bool entering() const { return !status_; }
+  bool succeeded() const { return status_ == Status::kSuccess; }
+  Status status() const { return *status_; }
+  // The call that the program made, if that is known.
+  const char* name() const { return t_context.runtime_call != nullptr ? t_context.runtime_call : spec_.name; }
+  Level level() const { return spec_.level; }
+
+  Stream stream(StreamHandle handle) const {
+    if (handle == StreamHandle::kDefault) handle = spec_.per_thread ? StreamHandle::kPerThread : StreamHandle::kLegacy;
+    return {handle, handle == StreamHandle::kPerThread ? thread.id : 0, sanitizer.services.devices.current()};
+  }
+
+  Sanitizer& sanitizer;
+  ThreadState& thread;
+  Sequence started = 0;          // the work issued before this call
+  std::optional<Status> answer;  // set on entry to return this in place of calling the real function
+  bool can_answer = true;        // a CUPTI callback cannot
+  // Found on entry, for use on exit.
+  std::optional<Allocation> subject;
+  bool was_capturing = false;
+
+ private:
+  template <typename Work>
+  void guarded(Work work) {
+    const int error = errno;
+    try {
+      work();
+    } catch (const std::exception& failure) {
+      note_failure(failure.what());
+    }
+    errno = error;
+  }
+  void write_first_report();
+  void note_failure(const char* what) noexcept;
+
+  const CallSpec& spec_;
+  std::optional<Status> status_;
+  bool has_failed_ = false;
+};
+
+}  // namespace ptrguard

@@ -1,0 +1,121 @@
+// Calls by which memory becomes, or stops being, accessible to a GPU.
+#pragma once
+
+#include "cuda_calls/abi.h"
+#include "cuda_calls/call.h"
+
+namespace ptrguard::adapters {
+
+inline void note_allocation(Call& call, const Address* address, uint64_t bytes, MemoryKind kind, uint64_t pitch = 0) {
+  if (call.entering()) return;
+  if (!call.succeeded()) return call.sanitizer.lifetimes.allocation_failed(bytes);
+  Allocation allocation = allocation_of({*address, bytes}, kind);
+  allocation.pitch = static_cast<uint32_t>(pitch);
+  call.sanitizer.lifetimes.allocated(call.thread, allocation);
+}
+
+template <MemoryKind Kind, typename... Flags>
+void allocate(Call& call, Address* address, size_t bytes, Flags... /*flags*/) {
+  note_allocation(call, address, bytes, Kind);
+}
+
+inline void allocate_pitched(Call& call, Address* address, size_t* pitch, size_t width, size_t height,
+                             unsigned /*element*/) {
+  const uint64_t row = call.succeeded() ? *pitch : width;
+  note_allocation(call, address, row * height, MemoryKind::kDevice, row);
+}
+
+inline void allocate_from_pool(Call& call, Address* address, size_t bytes, PoolHandle pool, StreamHandle stream) {
+  if (call.succeeded())
+    return call.sanitizer.lifetimes.allocated_in_stream(call.thread, {*address, bytes}, pool, call.stream(stream));
+  if (!call.entering()) call.sanitizer.lifetimes.allocation_failed(bytes);
+}
+
+inline void allocate_async(Call& call, Address* address, size_t bytes, StreamHandle stream) {
+  allocate_from_pool(call, address, bytes, PoolHandle{}, stream);
+}
+
+template <Release::Cause Cause>
+void release(Call& call, Address address) {
+  Lifetimes& lifetimes = call.sanitizer.lifetimes;
+  if (call.entering())
+    call.subject =
+        Cause == Release::Cause::kUnregister ? lifetimes.registered_at(address) : lifetimes.starting_at(address);
+  if (call.succeeded() && call.subject) lifetimes.released(call.thread, *call.subject, Cause);
+}
+
+inline void release_async(Call& call, Address address, StreamHandle stream) {
+  if (call.entering()) call.subject = call.sanitizer.lifetimes.starting_at(address);
+  if (call.succeeded() && call.subject)
+    call.sanitizer.lifetimes.released_in_stream(call.thread, *call.subject, call.stream(stream));
+}
+
+inline void register_host(Call& call, Address address, size_t bytes, unsigned /*flags*/) {
+  if (call.succeeded()) call.sanitizer.lifetimes.registered(call.thread, {address, bytes});
+}
+
+inline void map(Call& call, Address address, size_t bytes, size_t /*offset*/, uint64_t /*handle*/, uint64_t /*flags*/) {
+  if (call.succeeded()) note_allocation(call, &address, bytes, MemoryKind::kMapped);
+}
+
+inline void unmap(Call& call, Address address, size_t bytes) {
+  if (call.succeeded()) call.sanitizer.lifetimes.unmapped(call.thread, {address, bytes});
+}
+
+inline void set_access(Call& call, Address address, size_t bytes, const abi::AccessDescription* access, size_t count) {
+  for (size_t i = 0; call.succeeded() && i < count; ++i) {
+    if (access[i].location_type != abi::AccessDescription::kDevice || access[i].flags == 0) continue;
+    call.sanitizer.lifetimes.access_granted({address, bytes}, device_bit(access[i].location));
+  }
+}
+
+inline void set_pool_access(Call& call, PoolHandle pool, const abi::AccessDescription* access, size_t count) {
+  for (size_t i = 0; call.succeeded() && i < count; ++i) {
+    if (access[i].location_type != abi::AccessDescription::kDevice) continue;
+    call.sanitizer.services.devices.set_pool_access(pool, access[i].location, access[i].flags != 0);
+    call.sanitizer.services.map().invalidate();
+  }
+}
+
+template <bool Enabled, typename... Flags>
+void set_peer_access(Call& call, Context peer, Flags... /*flags*/) {
+  if (!call.succeeded()) return;
+  call.sanitizer.services.devices.set_peer_access(peer, Enabled);
+  call.sanitizer.services.map().invalidate();
+}
+
+inline void export_memory(Call& call, void* /*handle*/, Address address) {
+  if (call.succeeded()) call.sanitizer.lifetimes.shared_with_another_process(address);
+}
+
+template <typename... Rest>
+void import_memory(Call& call, Address* address, Rest... /*rest*/) {
+  if (call.succeeded()) call.sanitizer.lifetimes.imported(call.thread, *address, MemoryKind::kIpc);
+}
+
+inline void map_external(Call& call, Address* address, void* /*memory*/, const abi::ExternalBuffer* buffer) {
+  if (call.succeeded()) note_allocation(call, address, buffer->size, MemoryKind::kInterop);
+}
+
+inline void map_resource(Call& call, Address* address, size_t* bytes, uintptr_t resource) {
+  if (!call.succeeded() || address == nullptr || bytes == nullptr) return;
+  Allocation allocation = allocation_of({*address, *bytes}, MemoryKind::kInterop);
+  allocation.owner = resource;
+  call.sanitizer.lifetimes.allocated(call.thread, allocation);
+}
+
+inline void unmap_resources(Call& call, unsigned count, const uintptr_t* resources, StreamHandle /*stream*/) {
+  for (unsigned i = 0; call.succeeded() && i < count; ++i) call.sanitizer.lifetimes.resource_unmapped(resources[i]);
+}
+
+inline void unregister_resource(Call& call, uintptr_t resource) { unmap_resources(call, 1, &resource, {}); }
+
+template <MemoryKind Kind>
+void find_variable(Call& call, Address* address, size_t* bytes, ModuleHandle module, const char* name) {
+  if (!call.succeeded() || address == nullptr) return;
+  const uint64_t size =
+      bytes != nullptr ? *bytes : call.sanitizer.services.driver.allocation_at(*address).value_or(Range()).size;
+  call.sanitizer.lifetimes.variable_found({*address, size}, module, name, Kind);
+}
+
+}  // namespace ptrguard::adapters

@@ -1,0 +1,147 @@
+#include "cupti_hooks/cupti_source.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "cupti_hooks/callbacks.h"
+#include "device/platform.h"
+#include "support/elf_file.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace ptrguard {
+namespace {
+
+// Whoever moves it on from kIdle does the subscribing, with no lock held: that opens a library.
+enum class State { kIdle, kBusy, kSubscribed, kClosed };
+
+std::atomic<State> g_state{State::kIdle};
+void* g_subscriber = nullptr;
+int (*g_unsubscribe)(void*) = nullptr;
+
+bool profiler_is_attached() {
+  const std::string injected = environment("CUDA_INJECTION64_PATH");
+  if (!injected.empty() && !is_own_library(injected)) return true;
+  const std::vector<LoadedObject> objects = loaded_objects();
+  return std::any_of(objects.begin(), objects.end(), [](const LoadedObject& object) {
+    return starts_with_any(base_name(object.path), {"libToolsInjection", "libcuda-injection", "libsanitizer-collection",
+                                                    "libTreeLauncher", "libcuinj"});
+  });
+}
+
+// Returns why not, or nothing.
+std::string subscribe(Process& process, bool for_all_events) {
+  if (profiler_is_attached()) return "a profiler is attached";
+  if (!process.driver.runs_kernels()) return "there is no GPU";
+  if (const auto hazard = cupti_hazard()) return *hazard;
+  void* library = open_cupti(process.driver.version());
+  if (library == nullptr) return "libcupti was not found";
+  auto* start = find_function<int(void**, CuptiCallback*, void*)>(library, "cuptiSubscribe");
+  g_unsubscribe = find_function<int(void*)>(library, "cuptiUnsubscribe");
+  if (start == nullptr || g_unsubscribe == nullptr) return "libcupti lacks the callback API";
+  if (const int error = start(&g_subscriber, on_cupti_callback, nullptr))
+    return "cuptiSubscribe failed with error " + std::to_string(error);
+  if (enable_callbacks(library, g_subscriber, for_all_events)) return {};
+  g_unsubscribe(g_subscriber);
+  return "CUPTI would not enable its callbacks";
+}
+
+void state_loss(Process& process, const std::string& state) {
+  Reporter& reporter = process.sanitizer.services.reporter;
+  reporter.set_cupti_state(state, !process.listens_to_hooks);
+  if (!process.listens_to_hooks)
+    reporter.add_gap("any call from then on, since every event was to come from CUPTI: " + state);
+}
+
+void start(Process& process, bool for_all_events) {
+  if (for_all_events) {
+    process.listens_to_hooks = false;
+    process.driver.watch_only();
+  }
+  State idle = State::kIdle;
+  if (!g_state.compare_exchange_strong(idle, State::kBusy)) {
+    if (idle == State::kClosed && !process.has_report) state_loss(process, "left to the program");
+    return;
+  }
+  const std::string problem = subscribe(process, for_all_events);
+  g_state = problem.empty() ? State::kSubscribed : State::kClosed;
+  if (!problem.empty()) return state_loss(process, "unavailable: " + problem);
+  Reporter& reporter = process.sanitizer.services.reporter;
+  reporter.set_cupti_state("active", for_all_events);
+  if (for_all_events)
+    reporter.add_gap(
+        "what needs more than watching: a CUPTI callback cannot refuse a call, wait for a launch or read device "
+        "memory");
+}
+
+// An object that holds kernels, yet does not link the shared runtime.
+bool has_static_runtime(Address code) {
+  const auto place = object_at(code);
+  if (!place || is_vendor_library(place->object.path) || is_own_library(place->object.path)) return false;
+  const MappedFile file(place->object.is_program ? "/proc/self/exe" : place->object.path);
+  const ElfFile elf(file.bytes());
+  const auto needed = elf.needed_libraries();
+  return elf.section(".nvFatBinSegment") != nullptr &&
+         std::none_of(needed.begin(), needed.end(),
+                      [](std::string_view name) { return starts_with(name, "libcudart"); });
+}
+
+template <typename Work>
+void as_own_work(Work work) noexcept {
+  const int error = errno;
+  const bool was_inside = std::exchange(t_context.in_driver_call, true);
+  try {
+    work();
+  } catch (const std::exception&) {  // the coverage still says that CUPTI is not active
+  }
+  t_context.in_driver_call = was_inside;
+  errno = error;
+}
+
+}  // namespace
+
+void consider_cupti(const CallSpec& spec, Address caller) noexcept {
+  Process& process = *t_context.process;
+  const CuptiMode mode = process.sanitizer.services.options.cupti;
+  if (process.has_report && (g_state != State::kIdle || std::strcmp(spec.name, "cuInit") != 0)) return;
+  as_own_work([&] {
+    process.driver.attach();
+    if (mode == CuptiMode::kOff) {
+      g_state = State::kClosed;
+      process.sanitizer.services.reporter.set_cupti_state("off");
+    } else if (mode == CuptiMode::kOnly) {
+      // A shared runtime's first call comes before the driver is loaded, and CUPTI is chosen to suit the driver.
+      if (spec.level == Level::kRuntime) open_library("libcuda.so.1");
+      process.driver.attach();
+      start(process, true);
+      process.has_report = true;
+    } else if (spec.level == Level::kDriver && has_static_runtime(caller)) {
+      start(process, false);
+    }
+  });
+}
+
+void yield_cupti() noexcept {
+  if (t_context.in_driver_call) return;
+  State before = g_state;
+  while (before == State::kBusy || !g_state.compare_exchange_weak(before, State::kClosed)) before = g_state;
+  if (before != State::kSubscribed) return;
+  as_own_work([] {
+    g_unsubscribe(g_subscriber);
+    if (Process* process = existing_process()) state_loss(*process, "left to the program");
+  });
+}
+
+}  // namespace ptrguard
+
+// The driver calls this from cuInit when CUDA_INJECTION64_PATH names the library. If it is preloaded as well, a hook
+// is in progress already, and the hooks stay the source.
+extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
+  using namespace ptrguard;
+  if (existing_process() != nullptr || !join_process()) return 1;
+  as_own_work([] {
+    start(*t_context.process, true);
+    t_context.process->has_report = true;
+  });
+  return 1;
+}

@@ -1,0 +1,16 @@
+// CUPTI as a source of events: for the few calls that fail inside a static runtime, or with cupti=only for all.
+#pragma once
+
+#include "cuda_calls/call.h"
+
+namespace ptrguard {
+
+// The version of cuInit, among others.
+constexpr int kFirstCudaVersion = 2000;
+
+// Subscribes if the options call for it. Hooks call this for the first call, and for those that may be cuInit.
+void consider_cupti(const CallSpec& spec, Address caller) noexcept;
+// The program or a profiler is about to subscribe.
+void yield_cupti() noexcept;
+
+}  // namespace ptrguard

@@ -1,0 +1,50 @@
+// What all hooks share. Code here runs inside other people's programs, and keeps to these rules:
+//
+// - A hook may be called before any constructor of this library, and after its destructors. So it uses only data that
+//   is initialised statically, and nothing is ever destroyed.
+// - The dlsym hook runs before even AddressSanitizer is ready. For a name that is not CUDA's it calls nothing in libc,
+//   takes no lock and allocates nothing.
+// - No exception leaves a hook, and errno and dlerror() are as the real call left them.
+// - ptrguard's own CUDA calls go straight to the driver, never through the runtime, whose last error they would change.
+// - No lock of ptrguard's is held across the real call.
+#pragma once
+
+#include "cuda_calls/call.h"
+#include "cupti_hooks/cupti_source.h"
+
+namespace ptrguard {
+
+// Defines an exported symbol that jumps to the hook, so that the hook finds its caller's return address.
+// A table row cannot spell out a parameter list, which a function defined in C++ would need.
+#if defined(__x86_64__)
+#define PTRGUARD_JUMP(pointer) "endbr64\n jmp *" pointer "(%rip)\n"
+#elif defined(__aarch64__)
+#define PTRGUARD_JUMP(pointer) "adrp x16, " pointer "\n ldr x16, [x16, :lo12:" pointer "]\n br x16\n"
+#else
+#error "ptrguard's hooks are written for x86-64 and AArch64"
+#endif
+#define PTRGUARD_EXPORT(symbol, ...)                                                                  \
+  extern "C" {                                                                                        \
+  __attribute__((used, visibility("hidden"))) extern const auto ptrguard_to_##symbol = __VA_ARGS__;   \
+  }                                                                                                   \
+  asm(".pushsection .text\n .p2align 4\n .globl " #symbol "\n .type " #symbol ", %function\n" #symbol \
+      ":\n" PTRGUARD_JUMP("ptrguard_to_" #symbol) ".size " #symbol ", . - " #symbol "\n .popsection");
+
+template <typename... Arguments>
+Status intercept(const CallSpec& spec, void* real, Address caller, void (*adapter)(Call&, Arguments...),
+                 Arguments... arguments) {
+  const auto function = reinterpret_cast<Status (*)(Arguments...)>(real);
+  if (function == nullptr) return Status::kNotInitialized;  // reached through a weak reference, with no CUDA loaded
+  if (!Call::is_news(spec.level)) return function(arguments...);
+  if (spec.since == kFirstCudaVersion || !t_context.process->has_report.load(std::memory_order_relaxed))
+    consider_cupti(spec, caller);
+  if (!t_context.process->listens_to_hooks.load(std::memory_order_relaxed)) return function(arguments...);
+  Call call(spec);
+  const auto adapt = [&] { adapter(call, arguments...); };
+  call.enter(adapt);
+  const Status status = call.answer ? *call.answer : function(arguments...);
+  call.leave(status, adapt);
+  return status;
+}
+
+}  // namespace ptrguard
