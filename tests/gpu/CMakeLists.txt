@@ -1,0 +1,13 @@
+add_executable(rehearsal_against_gpu gpu.cpp random_instruction.cpp random_kernel.cpp rehearsal_against_gpu.cpp)
+target_link_libraries(rehearsal_against_gpu PRIVATE ptrguard_core -static-libstdc++)
+
+add_test(NAME rehearsal_against_gpu COMMAND rehearsal_against_gpu)
+set_tests_properties(rehearsal_against_gpu PROPERTIES LABELS gpu SKIP_RETURN_CODE 77)
+
+add_test(NAME rehearsal_against_informed_rehearsal COMMAND rehearsal_against_gpu --no-gpu)
+
+if(PTRGUARD_NVCC)
+  add_test(NAME random_kernels_assemble
+           COMMAND sh -c "\"$0\" --print 20 > random.ptx && \"$1\" -cubin -arch=sm_75 random.ptx"
+                   $<TARGET_FILE:rehearsal_against_gpu> ${PTRGUARD_NVCC})
+endif()
