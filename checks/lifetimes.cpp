@@ -11,7 +11,7 @@ bool outlives_contexts(MemoryKind kind) {
 
 void Lifetimes::allocated(ThreadState& thread, Allocation allocation) {
   if (allocation.range.size == 0 || allocation.range.begin == Address()) return;
-  allocation.stack = services_.stacks.capture();
+  allocation.stack = services_.stacks.capture(&thread.stack_memo);
   if (services_.devices.several()) {
     allocation.device =
         static_cast<int16_t>(services_.driver.device_of(allocation.range.begin).value_or(services_.devices.current()));
@@ -91,19 +91,19 @@ std::optional<Allocation> Lifetimes::registered_at(Address host) {
   return aliases.empty() ? std::nullopt : std::make_optional(aliases.front());
 }
 
-Release Lifetimes::release_here(Release::Cause cause) {
-  return {cause, services_.stacks.capture(), services_.timeline.now(), {}};
+Release Lifetimes::release_here(Release::Cause cause, StackMemo* memo) {
+  return {cause, services_.stacks.capture(memo), services_.timeline.now(), {}};
 }
 
 void Lifetimes::released(ThreadState& thread, const Allocation& allocation, Release::Cause cause) {
-  services_.map().release(allocation, release_here(cause));
+  services_.map().release(allocation, release_here(cause, &thread.stack_memo));
   services_.contents.overwritten(allocation.range);
   thread.counters.add(Counter::kFrees);
 }
 
 void Lifetimes::released_in_stream(ThreadState& thread, const Allocation& allocation, Stream stream) {
   if (services_.timeline.is_capturing(stream)) return;  // a node of the graph will free it, at each launch
-  Release release = release_here(Release::Cause::kStreamOrderedFree);
+  Release release = release_here(Release::Cause::kStreamOrderedFree, &thread.stack_memo);
   release.stream = stream;
   release.sequence = services_.timeline.issue(services_.queue(thread, stream), stream.device);
   services_.map().release(allocation, release);

@@ -42,7 +42,7 @@ class Lifetimes {
   void context_ended(Context context, int device);
 
  private:
-  Release release_here(Release::Cause cause);
+  Release release_here(Release::Cause cause, StackMemo* memo = nullptr);
   void release_all(const MemoryMap::Test& test, Release::Cause cause);
 
   Services& services_;

@@ -22,6 +22,7 @@ ThreadState& Sanitizer::adopt_thread() {
   idle_threads_.pop_back();
   thread.id = current_thread_id();
   thread.stack = stack;
+  thread.stack_memo = {};
   return thread;
 }
 

@@ -8,6 +8,7 @@
 #include "checks/suspect.h"
 #include "execution/launch_log.h"
 #include "reporter/coverage.h"
+#include "stacks/stack_memo.h"
 
 namespace ptrguard {
 
@@ -24,6 +25,7 @@ struct ThreadState {
   Range stack;
   Counters counters;
   LaunchLog log;
+  StackMemo stack_memo;
 
   Queue* last_queue = nullptr;
   std::array<KnownKernel, 256> known_kernels;

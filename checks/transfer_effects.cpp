@@ -25,12 +25,12 @@ bool note_upload(Services& services, ThreadState& thread, const Transfer& transf
   if (kind == Source::kUnreadable) return false;
   Upload upload{source, transfer.to.first(), allocation.id, StackId::kNone,
                 kind == Source::kPageable || !transfer.is_async || !stream_was_busy};
-  upload.stack = services.uploads.note(upload, [&] { return services.stacks.capture(); });
+  upload.stack = services.uploads.note(upload, [&] { return services.stacks.capture(&thread.stack_memo); });
   if (!transfer.is_linear() || !Contents::can_keep(allocation)) return false;
   const Bytes bytes(static_cast<const char*>(source.begin.pointer()), source.size);
   const bool has_addresses = services.contents.holds_addresses(bytes, upload.destination);
   if (!has_addresses && bytes.size() > Contents::kAlwaysKept) return false;
-  if (has_addresses) upload.stack = services.stacks.capture();
+  if (has_addresses) upload.stack = services.stacks.capture(&thread.stack_memo);
   if (bytes.size() > Contents::kLargestUpload) services.contents.overwritten(transfer.extent(transfer.to));
   services.contents.uploaded(allocation, upload, bytes.substr(0, Contents::kLargestUpload), has_addresses);
   return true;

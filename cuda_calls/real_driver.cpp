@@ -65,7 +65,7 @@ std::optional<std::vector<ParameterSlot>> layout_from(const ParameterInfo& info,
   X(query, cuStreamQuery, StreamHandle)                                              \
   X(synchronize, cuStreamSynchronize, StreamHandle)                                  \
   X(download, cuMemcpyDtoHAsync_v2, void*, Address, size_t, StreamHandle)            \
-  X(allocate_pinned, cuMemHostAlloc, void**, size_t, unsigned)                       \
+  X(register_host, cuMemHostRegister_v2, Address, size_t, unsigned)                       \
   X(write_value, cuStreamWriteValue32_v2, StreamHandle, Address, uint32_t, unsigned) \
   X(set_words, cuMemsetD32Async, Address, uint32_t, size_t, StreamHandle)
 
@@ -175,9 +175,9 @@ std::optional<Range> RealDriver::allocation_at(Address address) {
   if (!pointer_attribute<unsigned>(kMemoryType, address)) return std::nullopt;
   Address begin;
   size_t size = 0;
-  // A context that has faulted still knows its memory, but no longer tells its bounds.
+  // With no current context, or one that has faulted, the driver knows the memory but does not tell its bounds.
   const bool told = cuda_->address_range.succeeds(&begin, &size, address) && Range{begin, size}.contains(address);
-  return told ? Range{begin, size} : Range{address, 1};
+  return told ? Range{begin, size} : Range{address, 0};
 }
 
 std::optional<int> RealDriver::device_of(Address address) {
@@ -273,11 +273,10 @@ bool RealDriver::read(Range source, void* destination, StreamHandle stream) {
          cuda_->synchronize.succeeds(stream);
 }
 
-void* RealDriver::allocate_pinned(size_t bytes) {
+std::optional<Address> RealDriver::register_host(Range pages) {
   constexpr unsigned kPortableAndMapped = 3;
   const RelaxedCapture relaxed(*cuda_);
-  void* memory = nullptr;
-  return cuda_->allocate_pinned.succeeds(&memory, bytes, kPortableAndMapped) ? memory : nullptr;
+  return cuda_->register_host.succeeds(pages.begin, pages.size, kPortableAndMapped) ? device_address_of(pages.begin) : std::nullopt;
 }
 
 bool RealDriver::write_word(StreamHandle stream, Address destination, uint32_t value) {

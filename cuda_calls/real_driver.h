@@ -40,7 +40,7 @@ class RealDriver : public Driver {
   Status query(StreamHandle stream) override;
   Status synchronize(StreamHandle stream) override;
   bool read(Range source, void* destination, StreamHandle stream) override;
-  void* allocate_pinned(size_t bytes) override;
+  std::optional<Address> register_host(Range pages) override;
   bool write_word(StreamHandle stream, Address destination, uint32_t value) override;
 
  private:

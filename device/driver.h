@@ -66,7 +66,7 @@ class Driver {
   virtual std::optional<std::vector<ParameterSlot>> kernel_layout(KernelHandle kernel) = 0;
   virtual std::optional<ModuleHandle> kernel_module(KernelHandle kernel) = 0;
 
-  // The allocation that holds this address, whoever made it.
+  // The allocation that holds this address, whoever made it. Its size is 0 if the driver does not tell it.
   virtual std::optional<Range> allocation_at(Address address) = 0;
   virtual std::optional<int> device_of(Address address) = 0;
   // The address at which the current context reaches this memory.
@@ -82,8 +82,8 @@ class Driver {
   virtual Status synchronize(StreamHandle stream) = 0;
   // Copies device memory to the host, ordered after the stream's work.
   virtual bool read(Range source, void* destination, StreamHandle stream) = 0;
-  // Host memory that the current context can write, and that lives as long as it. Null on failure.
-  virtual void* allocate_pinned(size_t bytes) = 0;
+  // Lets the current context write these host pages, and returns the address at which it does so.
+  virtual std::optional<Address> register_host(Range pages) = 0;
   // Queues a store to such memory.
   virtual bool write_word(StreamHandle stream, Address destination, uint32_t value) = 0;
 };

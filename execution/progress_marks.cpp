@@ -1,9 +1,7 @@
 #include "execution/progress_marks.h"
 
-#include <algorithm>
-#include <vector>
-
-#include "provenance/host_memory.h"
+#include <sys/mman.h>
+#include <unistd.h>
 
 namespace ptrguard {
 namespace {
@@ -21,10 +19,18 @@ void ProgressMarks::prepare() {
     const Lock lock(mutex_);
     if (context == Context{} || !pages_.emplace(context, Page()).second) return;
   }
-  auto* words = static_cast<uint32_t*>(driver_.allocate_pinned(kSlots * sizeof(uint32_t)));
-  if (words != nullptr) std::fill_n(words, kSlots, 0);
+  // The page is ptrguard's own, and is never unmapped. One from CUDA could take the address of memory that the program
+  // has just freed, and so hide a use of it. A Jetson Nano cannot register memory, and goes without marks.
+  const auto bytes = static_cast<size_t>(getpagesize());
+  void* page = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) return;
+  const auto on_device = driver_.register_host({Address::of(page), bytes});
+  if (!on_device) {
+    munmap(page, bytes);
+    return;
+  }
   const Lock lock(mutex_);
-  pages_[context].words = words;
+  pages_[context] = {static_cast<uint32_t*>(page), *on_device, {}};
 }
 
 void ProgressMarks::context_ended(Context context) {
@@ -42,7 +48,7 @@ std::optional<Sequence> ProgressMarks::place(Queue& queue, int device) {
     if (page == pages_.end() || page->second.words == nullptr) return std::nullopt;
     std::map<Queue*, size_t>& slots = page->second.slots;
     if (slots.size() == kSlots && slots.count(&queue) == 0) return std::nullopt;
-    word = Address::of(page->second.words + slots.emplace(&queue, slots.size()).first->second);
+    word = page->second.on_device + slots.emplace(&queue, slots.size()).first->second * sizeof(uint32_t);
   }
   const Sequence sequence = timeline_.issue(queue, device);
   if (!driver_.write_word(queue.stream.handle, word, static_cast<uint32_t>(sequence))) return std::nullopt;
@@ -52,15 +58,11 @@ std::optional<Sequence> ProgressMarks::place(Queue& queue, int device) {
 void ProgressMarks::collect() {
   const Lock lock(mutex_);
   for (const auto& entry : pages_) {
-    const Page& page = entry.second;
-    std::vector<uint32_t> words(page.slots.size());
-    // Another thread may be destroying the context, and this page with it.
-    if (words.empty() || !peek({Address::of(page.words), words.size() * sizeof(uint32_t)}, words.data())) continue;
-    const Sequence now = timeline_.now();
-    for (const auto& slot : page.slots) {
-      // A mark holds the low half of its number. Once the stream has passed it, it is too old to be completed wrongly.
-      const uint32_t age = static_cast<uint32_t>(now) - words[slot.second];
-      if (words[slot.second] != 0 && age <= now) slot.first->complete(now - age);
+    for (const auto& slot : entry.second.slots) {
+      const uint32_t mark = entry.second.words[slot.second];
+      const Sequence now = timeline_.now();
+      const uint32_t age = static_cast<uint32_t>(now) - mark;  // a mark holds the low half of its number
+      if (mark != 0 && age <= now && slot.first->is_busy()) slot.first->complete(now - age);
     }
   }
 }

@@ -25,7 +25,8 @@ class ProgressMarks {
 
  private:
   struct Page {
-    uint32_t* words = nullptr;
+    const volatile uint32_t* words = nullptr;
+    Address on_device;
     std::map<Queue*, size_t> slots;
   };
 

@@ -5,25 +5,26 @@
 #include <algorithm>
 #include <array>
 
+#include "stacks/stack_memo.h"
 #include "support/hash.h"
 #include "support/loaded_objects.h"
 
 namespace ptrguard {
 namespace {
 
-constexpr size_t kMostFrames = 64;
 constexpr size_t kMostStacks = size_t{1} << 17;
-
-struct Trace {
-  std::array<void*, kMostFrames> frames;
-  size_t count = 0;
-};
+#if defined(__x86_64__)
+constexpr bool kCallsPushReturnAddress = true;
+#else
+constexpr bool kCallsPushReturnAddress = false;
+#endif
 
 _Unwind_Reason_Code append_frame(_Unwind_Context* context, void* data) {
   Trace& trace = *static_cast<Trace*>(data);
   const uintptr_t pc = _Unwind_GetIP(context);
-  if (pc == 0 || trace.count == kMostFrames) return _URC_END_OF_STACK;
-  trace.frames[trace.count++] = Address(pc).pointer();
+  if (pc == 0 || trace.count == Trace::kMostFrames) return _URC_END_OF_STACK;
+  trace.return_addresses[trace.count] = pc;
+  trace.places[trace.count++] = static_cast<const uintptr_t*>(Address(_Unwind_GetCFA(context)).pointer()) - 1;
   return _URC_NO_REASON;
 }
 
@@ -36,16 +37,25 @@ StackDepot::StackDepot() {
   }
 }
 
-StackId StackDepot::capture() {
-  Trace trace;
+__attribute__((noinline)) StackId StackDepot::capture(StackMemo* memo) {
+  const void* anchor = __builtin_frame_address(0);
+  if (!kCallsPushReturnAddress) memo = nullptr;
+  if (const StackId known = memo != nullptr ? memo->recall(anchor) : StackId::kNone; known != StackId::kNone) return known;
+  std::array<Address, Trace::kMostFrames> frames;
   if (backtrace_ != nullptr) {
-    trace.count = static_cast<size_t>(std::max(0, backtrace_(trace.frames.data(), kMostFrames)));
-  } else {
-    _Unwind_Backtrace(append_frame, &trace);
+    std::array<void*, Trace::kMostFrames> pointers{};
+    const int count = std::max(0, backtrace_(pointers.data(), Trace::kMostFrames));
+    std::transform(pointers.begin(), pointers.begin() + count, frames.begin(), Address::of);
+    const StackId id = intern(frames.data(), static_cast<size_t>(count));
+    if (memo == nullptr || !memo->recurs(id)) return id;
   }
-  std::array<Address, kMostFrames> frames;
-  std::transform(trace.frames.begin(), trace.frames.begin() + trace.count, frames.begin(), Address::of);
-  return intern(frames.data(), trace.count);
+  // libgcc is the slower, but it also tells where each return address lies.
+  Trace trace{};
+  _Unwind_Backtrace(append_frame, &trace);
+  for (size_t i = 0; i < trace.count; ++i) frames[i] = Address(trace.return_addresses[i]);
+  const StackId id = intern(frames.data(), trace.count);
+  if (memo != nullptr) memo->remember(anchor, trace, id);
+  return id;
 }
 
 StackId StackDepot::intern(const std::vector<Address>& return_addresses) {

@@ -12,12 +12,14 @@ namespace ptrguard {
 
 enum class StackId : uint32_t { kNone = 0 };
 
+class StackMemo;
+
 class StackDepot {
  public:
   StackDepot();
 
-  // The calling thread's stack, or kNone once the depot is full.
-  StackId capture();
+  // The calling thread's stack, or kNone once the depot is full. A frequent caller passes that thread's memo.
+  StackId capture(StackMemo* memo = nullptr);
   StackId intern(const std::vector<Address>& return_addresses);
   // Innermost first.
   std::vector<Address> return_addresses(StackId id) const;
