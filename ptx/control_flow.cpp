@@ -1,6 +1,7 @@
 #include "ptx/control_flow.h"
 
 #include <array>
+#include <utility>
 
 namespace ptrguard::ptx {
 namespace {
@@ -96,6 +97,7 @@ Detour ControlFlow::walk(uint32_t routine_index, uint32_t first, uint32_t join) 
   detour.join = join;
   std::vector<bool> seen(routine.ops.size());
   std::vector<uint32_t> pending{first};
+  bool leads_anywhere = false;
   while (!pending.empty()) {
     const uint32_t index = pending.back();
     pending.pop_back();
@@ -110,9 +112,8 @@ Detour ControlFlow::walk(uint32_t routine_index, uint32_t first, uint32_t join) 
       detour.accesses.push_back(op.id);
     for (const uint32_t next : successors(routine, index)) pending.push_back(next);
     // An indirect branch may lead anywhere in the routine.
-    for (uint32_t next = 0; op.code == Code::kUnknown && next < routine.ops.size(); ++next) {
-      if (!seen[next] && pending.size() < routine.ops.size()) pending.push_back(next);
-    }
+    if (op.code != Code::kUnknown || std::exchange(leads_anywhere, true)) continue;
+    for (uint32_t next = 0; next < routine.ops.size(); ++next) pending.push_back(next);
   }
   return detour;
 }

@@ -18,7 +18,7 @@ class Lexer {
   bool take_if(std::string_view token);
   // The text from `first` to the end of the last token taken.
   std::string_view since(std::string_view first) const;
-  // Takes the tokens on the line of the last one taken. `.loc` and its kind end with the line, not with a semicolon.
+  // Takes the tokens on the line of the last one taken. `.file` and its kind end with the line, not with a semicolon.
   std::string_view take_line();
   // At an opening bracket of any kind: takes all up to its partner, and returns what lies between.
   std::string_view take_group();

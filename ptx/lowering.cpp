@@ -40,6 +40,23 @@ std::optional<Slot> special_register(std::string_view name) {
   return std::nullopt;
 }
 
+bool is_inert(std::string_view directive) {
+  return starts_with_any(directive, {";", ".pragma", ".file", ".callprototype", ".calltargets", ".branchtargets"});
+}
+
+// A literal's bits are its value only where an integer is expected.
+void interpret_literals(Op& op) {
+  for (size_t i = 0; i < op.inputs.size(); ++i) {
+    Slot& input = op.inputs[i];
+    if (input.kind != Kind::kLiteral) continue;
+    if (op.type.bits == 1 || (i == 2 && (op.code == Code::kSelect || op.code == Code::kCompare))) {
+      input.value = input.value != 0 ? 1 : 0;
+    } else if (op.type.bits != 0 && !op.type.is_integer) {
+      input = kUnknownSlot;
+    }
+  }
+}
+
 // What the routines of one program share while it is built.
 struct Linker {
   Program program;
@@ -102,7 +119,10 @@ class RoutineBuilder {
       case Statement::Kind::kDeclaration:
         for (const Variable& variable : statement.variables) declare(variable);
         break;
-      case Statement::Kind::kOther: break;
+      case Statement::Kind::kOther:
+        // One that has no semicolon of its own takes the next instruction with it.
+        if (!is_inert(statement.text)) append(Op());
+        break;
     }
   }
 
@@ -162,7 +182,8 @@ class RoutineBuilder {
 
   Slot named(std::string_view name) {
     if (const auto local = scopes_.find(name)) return *local;
-    if (const auto special = special_register(name)) return *special;
+    if (const auto special = special_register(name))
+      return linker_.functions[0]->grid_counts_clusters ? kUnknownSlot : *special;
     const Variable* variable = module_.variable(name);
     return variable != nullptr ? linker_.module_variable(variable) : kUnknownSlot;
   }
@@ -183,6 +204,29 @@ class RoutineBuilder {
     }
     if (operand.form == Form::kOther) return;
     for (const Operand& element : operand.elements) flatten(element, slots);
+  }
+
+  // What an operand names, yet resolve() cannot give: `%rd1+4*2`, `%r1.b0`, or `%rd1+8` outside a modelled address.
+  void find_hidden_inputs(const Operand& operand, bool is_address, std::vector<Slot>& slots) {
+    const bool lost = operand.form == Form::kOther || (!is_address && resolve(operand).kind == Kind::kUnknown);
+    if (lost && !operand.name.empty()) {
+      const Slot slot = named(operand.name.substr(0, operand.name.find('.')));
+      if (slot.kind == Kind::kRegister || slot.kind >= Kind::kArgument) slots.push_back(slot);
+    }
+    for (const Operand& element : operand.elements) {
+      find_hidden_inputs(element, is_address && operand.form == Form::kMemory, slots);
+    }
+  }
+
+  // The summary must see all that an instruction reads, or it would clear a pointer that is used.
+  void add_hidden_inputs(const std::vector<Operand>& operands, Op& op) {
+    const bool modelled_access = is_modelled_access(op.code);
+    const size_t visible = op.inputs.size();
+    for (const Operand& operand : operands)
+      find_hidden_inputs(operand, modelled_access && operand.form == Form::kMemory, op.inputs);
+    if (op.inputs.size() == visible) return;
+    if (op.code < Code::kLoad) op.code = Code::kOpaque;
+    if (modelled_access) op.code = Code::kOpaqueAccess;
   }
 
   // A result that is neither a register nor the sink `_`, such as `%r1.h0`, may change a register unseen.
@@ -220,7 +264,7 @@ class RoutineBuilder {
   }
 
   void lower_operands(const std::vector<Operand>& operands, const Decoded& decoded, Op& op) {
-    const bool modelled_access = op.code >= Code::kLoad && op.code <= Code::kAsyncCopy;
+    const bool modelled_access = is_modelled_access(op.code);
     for (size_t i = 0; i < operands.size(); ++i) {
       const Operand& operand = operands[i];
       if (operand.form == Form::kMemory && modelled_access) {
@@ -266,6 +310,8 @@ class RoutineBuilder {
       // With a cache hint, the last input of cp.async is the policy, not the count of bytes to read.
       if (op.code == Code::kAsyncCopy && contains(statement.name, "cache_hint") && !op.inputs.empty())
         op.inputs.pop_back();
+      interpret_literals(op);
+      add_hidden_inputs(statement.operands, op);
     }
     return op;
   }

@@ -59,7 +59,7 @@ class Machine {
   Value with_origin(const Origin& origin, uint16_t& index);
 
   void record(const Op& op, const Value& address, AccessKind kind, uint32_t bytes);
-  void check_variable(const Op& op, const Value& address, AccessKind kind, uint32_t bytes);
+  void check_variable(const Op& op, Value address, AccessKind kind, uint32_t bytes);
   Footprint footprint(const Op& op, const Value& address, AccessKind kind, uint32_t bytes) const;
 
   const Program& program_;

@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "ptx/bit_operations.h"
 #include "ptx/machine.h"
 
 namespace ptrguard::ptx {
@@ -11,9 +12,6 @@ constexpr uint64_t kWidestSpan = uint64_t{1} << 40;
 
 bool may_be_global(Space space) { return space == Space::kGeneric || space == Space::kGlobal; }
 
-// No count or offset that programs pass is this large, and no address is larger.
-bool is_surely_pointer(uint64_t word) { return word >= (uint64_t{1} << 32) && word < (uint64_t{1} << 57); }
-
 }  // namespace
 
 Value Machine::with_origin(const Origin& origin, uint16_t& index) {
@@ -23,7 +21,7 @@ Value Machine::with_origin(const Origin& origin, uint16_t& index) {
   }
   Value value = Value::number(origin.value.value());
   value.origin = index;
-  value.firm = index != 0 && is_surely_pointer(value.bits);
+  value.firm = index != 0 && looks_like_address(value.bits);
   return value;
 }
 
@@ -139,7 +137,9 @@ Footprint Machine::footprint(const Op& op, const Value& address, AccessKind kind
   return footprint;
 }
 
-void Machine::check_variable(const Op& op, const Value& address, AccessKind kind, uint32_t bytes) {
+void Machine::check_variable(const Op& op, Value address, AccessKind kind, uint32_t bytes) {
+  // These spaces are addressed by the low 32 bits of a register of any width.
+  if (op.space == Space::kShared || op.space == Space::kConst) address.bits = sign_extended(address.bits, 32);
   const Variable& variable = program_.variables[address.region - Value::kFirstVariable];
   const bool is_dynamic = variable.space == Space::kShared && variable.is_extern && variable.size == 0;
   const bool size_is_final = is_dynamic || (variable.size != 0 && !variable.is_extern && !variable.is_weak);

@@ -74,7 +74,11 @@ void Module::read_function(Lexer& lexer) {
   if (lexer.peek() == "(") function.results = parse_parameters(lexer.take_group());
   function.name = lexer.take();
   if (lexer.peek() == "(") function.parameters = parse_parameters(lexer.take_group());
-  while (!is_one_of(lexer.peek(), {"{", ";", ""})) lexer.take() == ".pragma" ? lexer.skip_statement() : void();
+  while (!is_one_of(lexer.peek(), {"{", ";", ""})) {
+    const std::string_view word = lexer.take();
+    if (word == ".pragma") lexer.skip_statement();
+    function.grid_counts_clusters |= word == ".blocksareclusters";
+  }
   function.has_body = lexer.peek() == "{";
   if (function.has_body) function.body = lexer.take_group();
   lexer.take_if(";");

@@ -96,10 +96,13 @@ Operand parse_operand(Lexer& lexer, int depth) {
     pair.elements.push_back(parse_term(lexer, depth));
     operand = std::move(pair);
   }
-  // Whatever follows makes it an expression that is not modelled. The names met so far are kept.
+  // Whatever follows makes it an expression that is not modelled, of which only the names are kept.
   while (!is_one_of(lexer.peek(), {",", ";", ""})) {
     operand.form = Operand::Form::kOther;
-    is_one_of(lexer.peek(), {"[", "{", "("}) ? lexer.take_group() : lexer.take();
+    Lexer part(is_one_of(lexer.peek(), {"[", "{", "("}) ? lexer.take_group() : lexer.take());
+    for (; !part.done(); part.take()) {
+      if (is_name(part.peek())) operand.elements.emplace_back().name = part.peek();
+    }
   }
   return operand;
 }
@@ -113,10 +116,13 @@ std::vector<Operand> parse_operands(Lexer& lexer, int depth) {
   return operands;
 }
 
-SourcePoint parse_point(Lexer& lexer) { return {take_number(lexer), take_number(lexer), take_number(lexer)}; }
+SourcePoint parse_point(Lexer& lexer) {
+  const auto number = [&] { return literal_value(lexer.peek()) ? take_number(lexer) : 0; };
+  return {number(), number(), number()};
+}
 
-Location parse_location(std::string_view line) {
-  Lexer lexer(line);
+// It has no semicolon, and an instruction may follow on its line.
+Location parse_location(Lexer& lexer) {
   Location location;
   location.point = parse_point(lexer);
   while (lexer.take_if(",")) {
@@ -158,7 +164,7 @@ Statement parse_statement(Lexer& lexer) {
     statement.kind = Statement::Kind::kCloseScope;
   } else if (lexer.take_if(".loc")) {
     statement.kind = Statement::Kind::kLocation;
-    statement.location = parse_location(lexer.take_line());
+    statement.location = parse_location(lexer);
   } else if (lexer.take_if(".file")) {
     lexer.take_line();
   } else if (starts_declaration(first)) {

@@ -62,6 +62,8 @@ enum class Code : uint8_t {
   kUnknown,       // may do anything
 };
 
+constexpr bool is_modelled_access(Code code) { return code >= Code::kLoad && code <= Code::kAsyncCopy; }
+
 struct Type {
   uint8_t bits = 0;
   bool is_signed = false;

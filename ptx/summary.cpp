@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ptx/value.h"
+
 namespace ptrguard::ptx {
 namespace {
 
@@ -12,7 +14,7 @@ enum FixedNode : uint32_t {
   kLocalMemory,
   kSharedMemory,
   kLoadedValue,      // source: anything read from global or constant memory
-  kVariableAddress,  // source: the address of a global variable
+  kVariableAddress,  // source: the address of a global variable, or one written as a number
   kDecision,         // sinks from here on
   kWrittenAddress,
   kEscape,
@@ -37,6 +39,13 @@ bool carries_pointer(const Op& op, size_t input) {
     case Code::kOpaque: return op.type.bits == 0 || op.type.is_integer || op.type.bits > 64;
     default: return true;
   }
+}
+
+// Code that is compiled at run time may have addresses built in. Masks are as large, but are not added or copied.
+bool is_literal_address(const Op& op, const Slot& slot) {
+  const bool passes_it_on = op.code == Code::kMove || op.code == Code::kAdd || op.code == Code::kMultiplyAdd ||
+                            op.code == Code::kSelect || op.code == Code::kFromGeneric || op.code >= Code::kLoad;
+  return passes_it_on && slot.kind == Kind::kLiteral && looks_like_address(slot.value);
 }
 
 }  // namespace
@@ -141,7 +150,7 @@ class FlowBuilder {
     if (op.space == Space::kGeneric || op.space == Space::kShared || op.space == Space::kOther)
       flow_to_results(kSharedMemory, op);
     if (may_be_global(op.space) || op.space == Space::kConst)
-      flow_to_results(kLoadedValue, op, op.type.is_integer || op.type.bits > 64);
+      flow_to_results(kLoadedValue, op, op.type.is_integer || op.type.bits >= 64);
   }
 
   void add_store(const Op& op, Node stored) {
@@ -164,10 +173,11 @@ class FlowBuilder {
     if (op.space == Space::kParam && op.address.kind == Kind::kFrame) {  // the parameter or result of a call
       const Node variable = storage(routine_, op.address);
       flow_to_results(variable, op);
-      for (const Slot& input : op.inputs) flow(value(input), variable);
+      for (const Slot& input : op.inputs)
+        flow(is_literal_address(op, input) ? kVariableAddress : value(input), variable);
       return;
     }
-    const Node address = value(op.address);
+    const Node address = is_literal_address(op, op.address) ? kVariableAddress : value(op.address);
     use_as_address(op, address, op.writes_memory);
     if (op.code != Code::kStore) add_load(op, address);
     if (op.code == Code::kAsyncCopy) flow(kLoadedValue, kSharedMemory);
@@ -188,13 +198,16 @@ class FlowBuilder {
   void add_unmodelled(const Op& op) {
     const bool arbitrary = op.code != Code::kOpaqueAccess;
     std::vector<Node> given{value(op.address)};
-    for (const Slot& input : op.inputs) given.push_back(passed(input));
+    for (const Slot& input : op.inputs) given.push_back(arbitrary ? passed(input) : value(input));
     if (arbitrary) given.insert(given.end(), {kLocalMemory, kSharedMemory, kLoadedValue});
     for (const Node node : given) {
       use_as_address(op, node, op.writes_memory || arbitrary);
       flow_to_results(node, op);
       if (arbitrary) flow(node, kEscape);
+      if (!arbitrary && op.writes_memory) add_store(op, node);
     }
+    if (!arbitrary) add_load(op, kNoIndex);
+    if (!arbitrary && op.results.empty()) flow(kLoadedValue, kSharedMemory);  // it may be a copy
     flow_to_results(kLoadedValue, op);
   }
 
@@ -203,7 +216,7 @@ class FlowBuilder {
     const Node guard = value(op.guard);
     if (op.code >= Code::kLoad && op.code != Code::kOpaque) flow(guard, kDecision, false);
     flow_to_results(guard, op, false);
-    if (op.code >= Code::kLoad && op.code <= Code::kAsyncCopy) {
+    if (is_modelled_access(op.code)) {
       add_access(op);
     } else if (op.code == Code::kCall && op.target != kNoIndex) {
       add_call(op);
@@ -214,7 +227,7 @@ class FlowBuilder {
       for (size_t i = 0; i < op.inputs.size(); ++i) {
         const Node input =
             op.code == Code::kOpaque || op.code == Code::kTrap ? passed(op.inputs[i]) : value(op.inputs[i]);
-        flow_to_results(input, op, carries_pointer(op, i));
+        flow_to_results(is_literal_address(op, op.inputs[i]) ? kVariableAddress : input, op, carries_pointer(op, i));
         // A generic pointer to an argument is read by generic loads, which take from local memory.
         if (op.code == Code::kToGeneric && op.space == Space::kParam) flow(input, kLocalMemory);
       }

@@ -7,6 +7,7 @@
 
 namespace ptrguard::ptx {
 
+// A word that escapes and is loaded again counts from there on as a loaded value, not as this word.
 struct WordUse {
   uint64_t deciding_bytes = 0;    // 0xff for each byte that can decide an address or a branch
   bool dereferenced = false;      // can be the pointer in a global access or an indirect call

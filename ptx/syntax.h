@@ -27,7 +27,7 @@ struct Operand {
     kVector,   // `{%r1, %r2}`
     kList,     // `(param0, param1)`
     kPair,     // `%r1|%p1`
-    kOther,
+    kOther,    // an expression, whose names are in `name` and `elements`
   };
 
   Form form = Form::kOther;
@@ -65,6 +65,7 @@ struct Statement {
 struct Function {
   std::string_view name;
   bool is_kernel = false, has_body = false;
+  bool grid_counts_clusters = false;  // so the launch shape is not what the special registers hold
   std::vector<Variable> results, parameters;
   std::string_view body;
 };

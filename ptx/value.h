@@ -4,6 +4,9 @@
 
 namespace ptrguard::ptx {
 
+// No count or offset that programs pass is this large, and no address is larger.
+constexpr bool looks_like_address(uint64_t word) { return word >= (uint64_t{1} << 32) && word < (uint64_t{1} << 57); }
+
 // What a register holds during a rehearsal. The default is "anything".
 struct Value {
   // An address whose number only the GPU knows is an offset from the start of one of these.
