@@ -1,0 +1,145 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "provenance/contents.h"
+#include "provenance/memory_map.h"
+
+namespace ptrguard {
+namespace {
+
+constexpr Address kBase(0x7f0000000000);
+
+Allocation add(MemoryMap& map, uint64_t offset, uint64_t size, MemoryKind kind = MemoryKind::kDevice) {
+  map.add(allocation_of({kBase + offset, size}, kind));
+  return map.live_at(kBase + offset).value();
+}
+
+// The id of the allocation that holds each byte, or 0.
+class ByteOwners {
+ public:
+  static constexpr uint64_t kBytes = 256;
+
+  uint64_t at(uint64_t offset) const { return ids_[offset]; }
+  void remove(uint64_t id) { std::replace(ids_.begin(), ids_.end(), id, uint64_t{0}); }
+  void put(Range range, uint64_t id) {
+    const uint64_t start = range.begin - kBase;
+    for (uint64_t i = start; i < start + range.size; ++i) remove(ids_[i]);
+    std::fill_n(&ids_[start], range.size, id);
+  }
+
+ private:
+  std::array<uint64_t, kBytes> ids_{};
+};
+
+TEST(provenance, the_map_agrees_with_a_table_of_bytes) {
+  MemoryMap map;
+  ByteOwners live, freed;
+  std::mt19937 random(1);
+  for (int step = 0; step < 1500; ++step) {
+    const Range range{kBase + (1 + random() % 220), 1 + random() % 24};
+    const auto victim = map.live_at(range.begin);
+    if (victim && random() % 3 != 0) {
+      map.release(*victim, {});
+      live.remove(victim->id);
+      freed.put(victim->range, victim->id);
+    } else {
+      live.put(range, map.add(allocation_of(range, MemoryKind::kDevice)));
+    }
+    for (uint64_t at = 1; at < ByteOwners::kBytes; ++at) {
+      const Address address = kBase + at;
+      ASSERT_EQ(map.live_at(address).value_or(Allocation()).id, live.at(at));
+      ASSERT_EQ(map.freed_at(address).value_or(FreedAllocation()).allocation.id, freed.at(at));
+      ASSERT_EQ(map.live_at_or_ending_at(address).value_or(Allocation()).id, live.at(live.at(at) != 0 ? at : at - 1));
+      ASSERT_EQ(map.any_live_in({address - 1, 2}), live.at(at - 1) + live.at(at) != 0);
+    }
+  }
+}
+
+TEST(provenance, a_late_release_spares_the_next_owner_of_the_address) {
+  MemoryMap map;
+  const Allocation old = add(map, 0, 64), current = add(map, 0, 64);
+  map.release(old, {});
+  EXPECT_EQ(map.live_at(kBase).value().id, current.id);
+}
+
+TEST(provenance, mappings_join_and_split) {
+  MemoryMap map;
+  for (const uint64_t offset : {0, 200, 100}) add(map, offset, 100, MemoryKind::kMapped);
+  EXPECT_EQ(map.live_at(kBase).value().range.size, 300U);
+  map.unmap({kBase + 100, 100}, {});
+  EXPECT_EQ(map.live_at(kBase).value().range, (Range{kBase, 100}));
+  EXPECT_EQ(map.live_at(kBase + 299).value().range, (Range{kBase + 200, 100}));
+  EXPECT_EQ(map.freed_at(kBase + 150).value().allocation.range, (Range{kBase + 100, 100}));
+}
+
+TEST(provenance, history_is_bounded_but_not_flushed_by_one_busy_address) {
+  MemoryMap map;
+  map.release(add(map, 0, 8), {});
+  for (size_t i = 0; i < 3 * MemoryMap::kFreedKept; ++i) map.release(add(map, 8, 8), {});
+  EXPECT_TRUE(map.freed_at(kBase));
+  for (size_t i = 0; i < MemoryMap::kFreedKept; ++i) map.release(add(map, 16 + 8 * i, 8), {});
+  EXPECT_FALSE(map.freed_at(kBase));
+  EXPECT_TRUE(map.freed_at(kBase + 16));
+}
+
+struct Uploads {
+  void upload(uint64_t offset, Bytes bytes, bool has_addresses = false) {
+    contents.uploaded(allocation, {{}, kBase + offset, allocation.id}, bytes, has_addresses);
+  }
+  std::string piece(uint64_t offset) {
+    return contents.piece_at(kBase + offset).value_or(Contents::Snapshot()).piece.bytes;
+  }
+  bool untouched(bool is_constant = false) { return contents.piece_at(kBase, is_constant).value().untouched; }
+
+  MemoryMap map;
+  Contents contents{map};
+  const Allocation allocation = add(map, 0, 64);
+};
+
+TEST(provenance, a_later_write_cuts_an_upload) {
+  Uploads device;
+  device.upload(0, "abcdefgh");
+  device.upload(2, "XY");
+  device.contents.overwritten({kBase + 6, 1});
+  std::string pieces;
+  for (const uint64_t offset : {0, 2, 4, 6, 7}) pieces += device.piece(offset) + "|";
+  EXPECT_EQ(pieces, "ab|XY|ef||h|");
+  add(device.map, 0, 64);
+  EXPECT_EQ(device.piece(0), "");
+}
+
+TEST(provenance, content_is_certain_until_a_kernel_may_write_it) {
+  Uploads device;
+  device.upload(0, "abcd");
+  EXPECT_TRUE(device.untouched());
+  device.contents.expose(*device.contents.of(device.allocation));
+  EXPECT_FALSE(device.untouched());
+  device.contents.confirm(kBase, "abcX");
+  EXPECT_TRUE(device.untouched());
+  EXPECT_EQ(device.piece(0), "abcX");
+  device.contents.expose_all();
+  EXPECT_FALSE(device.untouched());
+  EXPECT_TRUE(device.untouched(true));
+}
+
+TEST(provenance, a_stored_pointer_becomes_a_suspect_when_its_target_is_freed) {
+  Uploads device;
+  const Allocation row = add(device.map, 4096, 64);
+  const uint64_t table[] = {42, row.range.begin.value(), row.range.end().value()};
+  device.upload(0, {reinterpret_cast<const char*>(table), sizeof table}, true);
+  Content& content = *device.contents.of(device.allocation);
+  EXPECT_EQ(device.contents.suspect_pattern(content), 0U);
+  device.map.release(row, {});
+  EXPECT_NE(device.contents.suspect_pattern(content), 0U);
+  EXPECT_EQ(device.contents.suspects(content).at(0).location, kBase + 8);
+}
+
+TEST(provenance, memory_that_can_change_unseen_has_no_content) {
+  EXPECT_TRUE(Contents::can_keep(allocation_of({}, MemoryKind::kDevice)));
+  for (const MemoryKind kind : {MemoryKind::kManaged, MemoryKind::kPinned, MemoryKind::kIpc, MemoryKind::kMapped})
+    EXPECT_FALSE(Contents::can_keep(allocation_of({}, kind)));
+}
+
+}  // namespace
+}  // namespace ptrguard
