@@ -1,1 +1,0 @@
-# See the top-level CMakeLists.txt.
