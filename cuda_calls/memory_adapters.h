@@ -113,7 +113,8 @@ inline void unregister_resource(Call& call, uintptr_t resource) { unmap_resource
 template <MemoryKind Kind>
 void find_variable(Call& call, Address* address, size_t* bytes, ModuleHandle module, const char* name) {
   if (!call.succeeded() || address == nullptr) return;
-  const Range range = bytes != nullptr ? Range{*address, *bytes} : call.sanitizer.services.driver.allocation_at(*address).value_or(Range());
+  const Range range = bytes != nullptr ? Range{*address, *bytes}
+                                       : call.sanitizer.services.driver.allocation_at(*address).value_or(Range());
   if (range.begin == *address) call.sanitizer.lifetimes.variable_found(range, module, name, Kind);
 }
 

@@ -65,7 +65,7 @@ std::optional<std::vector<ParameterSlot>> layout_from(const ParameterInfo& info,
   X(query, cuStreamQuery, StreamHandle)                                              \
   X(synchronize, cuStreamSynchronize, StreamHandle)                                  \
   X(download, cuMemcpyDtoHAsync_v2, void*, Address, size_t, StreamHandle)            \
-  X(register_host, cuMemHostRegister_v2, Address, size_t, unsigned)                       \
+  X(register_host, cuMemHostRegister_v2, Address, size_t, unsigned)                  \
   X(write_value, cuStreamWriteValue32_v2, StreamHandle, Address, uint32_t, unsigned) \
   X(set_words, cuMemsetD32Async, Address, uint32_t, size_t, StreamHandle)
 
@@ -276,7 +276,8 @@ bool RealDriver::read(Range source, void* destination, StreamHandle stream) {
 std::optional<Address> RealDriver::register_host(Range pages) {
   constexpr unsigned kPortableAndMapped = 3;
   const RelaxedCapture relaxed(*cuda_);
-  return cuda_->register_host.succeeds(pages.begin, pages.size, kPortableAndMapped) ? device_address_of(pages.begin) : std::nullopt;
+  return cuda_->register_host.succeeds(pages.begin, pages.size, kPortableAndMapped) ? device_address_of(pages.begin)
+                                                                                    : std::nullopt;
 }
 
 bool RealDriver::write_word(StreamHandle stream, Address destination, uint32_t value) {

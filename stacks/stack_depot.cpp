@@ -40,7 +40,8 @@ StackDepot::StackDepot() {
 __attribute__((noinline)) StackId StackDepot::capture(StackMemo* memo) {
   const void* anchor = __builtin_frame_address(0);
   if (!kCallsPushReturnAddress) memo = nullptr;
-  if (const StackId known = memo != nullptr ? memo->recall(anchor) : StackId::kNone; known != StackId::kNone) return known;
+  if (const StackId known = memo != nullptr ? memo->recall(anchor) : StackId::kNone; known != StackId::kNone)
+    return known;
   std::array<Address, Trace::kMostFrames> frames;
   if (backtrace_ != nullptr) {
     std::array<void*, Trace::kMostFrames> pointers{};

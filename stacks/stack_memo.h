@@ -34,12 +34,14 @@ class StackMemo {
     return StackId::kNone;
   }
 
-  __attribute__((no_sanitize_address, no_sanitize_thread)) void remember(const void* anchor, const Trace& trace, StackId id) {
+  __attribute__((no_sanitize_address, no_sanitize_thread)) void remember(const void* anchor, const Trace& trace,
+                                                                         StackId id) {
     size_t first = 0;
     while (first < trace.count && trace.places[first] <= anchor) ++first;
     // A signal frame, or an architecture that keeps return addresses elsewhere, breaks the argument above.
     for (size_t i = first; i < trace.count; ++i) {
-      if ((i > first && trace.places[i] <= trace.places[i - 1]) || *trace.places[i] != trace.return_addresses[i]) return;
+      if ((i > first && trace.places[i] <= trace.places[i - 1]) || *trace.places[i] != trace.return_addresses[i])
+        return;
     }
     Entry* oldest = entries_.data();
     for (Entry& entry : entries_) oldest = entry.last_used < oldest->last_used ? &entry : oldest;

@@ -1,1 +1,27 @@
-# See the top-level CMakeLists.txt.
+find_program(PTRGUARD_PYTHON python3)
+if(NOT PTRGUARD_PYTHON OR NOT PTRGUARD_NVCC OR NOT TARGET ptrguard_command)
+  message(FATAL_ERROR "The tests need python3, nvcc and CLI11. `make test` installs what it can.")
+endif()
+
+add_subdirectory(unit)
+add_subdirectory(gpu)
+
+get_filename_component(nvcc_folder ${PTRGUARD_NVCC} DIRECTORY)
+set(environment PTRGUARD_PREFIX=${PROJECT_BINARY_DIR} "PATH=${nvcc_folder}:$ENV{PATH}" PYTHONDONTWRITEBYTECODE=1)
+
+file(GLOB suites ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end/test_*.py)
+foreach(suite ${suites})
+  get_filename_component(name ${suite} NAME_WE)
+  add_test(NAME ${name} COMMAND ${PTRGUARD_PYTHON} ${suite})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
+endforeach()
+set_tests_properties(test_gpu PROPERTIES LABELS gpu)
+
+# Only bugs that show before a kernel runs can be found without a GPU. stale_after_reset checks its first kernel's
+# result, and so ends before it gets to its bug.
+add_test(NAME corpus_without_gpu
+         COMMAND ${PTRGUARD_PYTHON} ${PROJECT_SOURCE_DIR}/test_apps/score.py --prefix ${PROJECT_BINARY_DIR} --no-gpu --proven
+                 --cache ${PROJECT_BINARY_DIR}/test_apps --kinds "to-kernel|misaligned|use-after-free|kernel-out"
+                 --exclude "copy_after|async_copy|stale_after_reset|drifting|match_list|embedding|live_neighbour"
+                 ${PROJECT_SOURCE_DIR}/test_apps/bugs ${PROJECT_SOURCE_DIR}/test_apps/correct)
+set_tests_properties(corpus_without_gpu PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2 TIMEOUT 900)

@@ -1,0 +1,49 @@
+// Kernels that really fault, beside host pointers that are guilty or merely present. Tests build it without PTX.
+#include <cassert>
+
+#include "scenario.h"
+
+struct View {
+  const int* host_mirror;
+  int* data;
+};
+
+__global__ void crash_through_parameter(int* out) { out[threadIdx.x] = 1; }
+__global__ void crash_through_member(View view) { view.data[threadIdx.x] = 1; }
+__global__ void crash_by_index(int* out, const long* index) { out[*index] = 1; }
+__global__ void crash_beside_mirror(View view, const long* index) { view.data[*index] = 1; }
+__global__ void crash_by_assert(const int* tag) { assert(tag == nullptr); }
+__global__ void store_tag(View view) { *reinterpret_cast<const int**>(view.data) = view.host_mirror; }
+__global__ void harmless(int* out) { *out = 1; }
+
+int on_host[32];
+
+// A kernel writes it, so that no rehearsal can know it.
+__global__ void set_far(long* index) { *index = 1L << 38; }
+const long* far_index() {
+  long* index = device<long>(1);
+  set_far<<<1, 1>>>(index);
+  OK(cudaDeviceSynchronize());
+  return index;
+}
+
+int main(int argc, char** argv) {
+  return run_scenario(argc, argv, {
+    {"parameter", [] { crash_through_parameter<<<1, 32>>>(on_host); }},  // at: parameter
+    {"member", [] {
+      int* memory = device<int>(32);
+      store_tag<<<1, 1>>>(View{on_host, memory});
+      crash_through_member<<<1, 32>>>(View{nullptr, on_host});  // at: member
+      harmless<<<1, 1>>>(memory);
+    }},
+    {"innocent_neighbours", [] {
+      const long* index = far_index();
+      int* memory = device<int>(32);
+      store_tag<<<1, 1>>>(View{on_host, memory});
+      crash_by_index<<<1, 1>>>(memory, index);  // at: innocent_neighbours
+      harmless<<<1, 1>>>(memory);
+    }},
+    {"innocent_member", [] { crash_beside_mirror<<<1, 1>>>(View{on_host, device<int>(32)}, far_index()); }},
+    {"assert", [] { crash_by_assert<<<1, 1>>>(on_host); }},
+  });
+}

@@ -1,0 +1,128 @@
+"""Builds the programs in test_apps/ and runs them under ptrguard, on the stand-in or on a GPU."""
+
+import ctypes
+import fcntl
+import functools
+import hashlib
+import json
+import os
+import re
+import shlex
+import subprocess
+import tempfile
+import unittest
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+APPS = ROOT / "test_apps"
+PREFIX = Path(os.environ.get("PTRGUARD_PREFIX", ROOT / "build")).resolve()
+LIBRARY = PREFIX / "lib/libptrguard.so"
+COMMAND = PREFIX / "bin/ptrguard"
+STAND_IN = PREFIX / "lib/ptrguard/nogpu"
+CACHE = PREFIX / "test_apps"
+
+
+@functools.lru_cache(maxsize=None)
+def gpu_architecture():
+    """90 for an H100; None without a GPU."""
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return None
+    major, minor = ctypes.c_int(), ctypes.c_int()
+    failed = driver.cuInit(0) or driver.cuDeviceComputeCapability(ctypes.byref(major), ctypes.byref(minor), 0)
+    return None if failed else 10 * major.value + minor.value
+
+
+def build(source, *flags):
+    text = source.read_text()
+    link = re.search(r"^// link: (.*)", text, re.M)
+    command = ["nvcc", "-std=c++17", "-w", f"-I{ROOT}/include", str(source), *flags, *shlex.split(link[1] if link else "")]
+    headers = [path.read_text() for path in (APPS / "scenarios/scenario.h", *ROOT.glob("include/*.h"))]
+    binary = CACHE / f"{source.stem}-{hashlib.sha1(repr((text, headers, command)).encode()).hexdigest()[:10]}"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with open(f"{binary}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not binary.exists():
+            subprocess.run([*command, "-o", str(binary)], check=True)
+    return binary
+
+
+def line_of(source, mark):
+    lines = (APPS / "scenarios" / source).read_text().splitlines()
+    return next(number for number, text in enumerate(lines, 1) if text.endswith(f"// at: {mark}"))
+
+
+def places(frames):
+    return [(Path(frame.get("file", "")).name, frame.get("line")) for frame in frames]
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+    reports: list
+
+    @property
+    def report(self):
+        assert len(self.reports) == 1, f"{len(self.reports)} reports\n{self.err}"
+        return self.reports[0]
+
+    @property
+    def findings(self):
+        return self.report["findings"]
+
+    @property
+    def finding(self):
+        assert len(self.findings) == 1, self.err
+        return self.findings[0]
+
+
+def run(command, options="", **environment):
+    with tempfile.TemporaryDirectory() as folder:
+        settings = ":".join(filter(None, [f"report={folder}/%p.json", options]))
+        done = subprocess.run([str(word) for word in command], text=True, errors="replace", capture_output=True, timeout=300,
+                              env={**os.environ, "PTRGUARD_OPTIONS": settings, **{k: str(v) for k, v in environment.items()}})
+        reports = [json.loads(path.read_text()) for path in sorted(Path(folder).glob("*.json"))]
+    return Run(done.returncode, done.stdout, done.stderr, reports)
+
+
+class ScenarioTest(unittest.TestCase):
+    """Runs on the stand-in. test_gpu.py derives the same tests with `on_gpu` set, and nvcc's static runtime."""
+
+    on_gpu = False
+    source = ""
+
+    def binary(self, *flags, ptx=True, lines=True):
+        sm = gpu_architecture() if self.on_gpu else 90
+        code = f"-arch=sm_{sm}" if ptx else f"-gencode=arch=compute_{sm},code=sm_{sm}"
+        debug = ["-g", *([] if "-G" in flags else ["-lineinfo"])] if lines else []
+        return build(APPS / "scenarios" / self.source, code, *debug, *([] if self.on_gpu else ["-cudart", "shared"]), *flags)
+
+    def preloaded(self):
+        """The stand-in is put on the path directly, so that the program's own exit status can be seen."""
+        return {"LD_PRELOAD": LIBRARY, **({} if self.on_gpu else {"LD_LIBRARY_PATH": STAND_IN})}
+
+    def scenario(self, name, options="", binary=None, **environment):
+        return run([binary or self.binary(), name], options, **{**self.preloaded(), **environment})
+
+    def assert_at(self, frames, mark, source=None):
+        source = source or self.source
+        self.assertIn((source, line_of(source, mark)), places(frames))
+
+    def assert_verdict(self, finding, kind, severity="error", evidence="proven"):
+        self.assertEqual((finding["kind"], finding["severity"], finding["evidence"]), (kind, severity, evidence))
+
+    def assert_clean(self, result):
+        self.assertEqual((result.status, result.findings), (0, []), result.err)
+        self.assertIn("last error 0\nsynchronize 0", result.out)
+
+    def needs_stand_in(self):
+        if self.on_gpu:
+            self.skipTest("it sets the stand-in's devices")
+
+    def needs_gpu(self):
+        if not self.on_gpu:
+            self.skipTest("it needs a real driver")

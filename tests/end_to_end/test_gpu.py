@@ -1,0 +1,68 @@
+"""The scenarios again, on a real GPU with nvcc's static runtime; the corpus; and faults inside PyTorch."""
+
+import importlib.util
+import subprocess
+import sys
+import unittest
+
+import test_faults
+import test_launches
+import test_process
+from harness import APPS, CACHE, LIBRARY, PREFIX, ScenarioTest, gpu_architecture, run
+
+for module in (test_launches, test_faults, test_process):
+    for name, case in vars(module).items():
+        if isinstance(case, type) and issubclass(case, ScenarioTest) and case is not ScenarioTest:
+            globals()[name] = type(name, (case,), {"on_gpu": True})
+del case
+
+FRAMEWORKS = all(importlib.util.find_spec(name) for name in ("torch", "torchvision", "triton", "jax"))
+POINTER_BUGS = "to-kernel|misaligned|use-after-free"
+
+
+class Corpus(unittest.TestCase):
+    def score(self, *flags, exclude="^$", paths=("bugs", "correct")):
+        exclude += "" if FRAMEWORKS else r"|\.py$"
+        done = subprocess.run([sys.executable, APPS / "score.py", "--prefix", PREFIX, "--cache", CACHE, f"--sm={gpu_architecture()}",
+                               "--exclude", exclude, *flags, *(APPS / path for path in paths)], capture_output=True, text=True)
+        print(*flags, "->", done.stdout.strip(), file=sys.stderr)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+
+    def test_pointer_bugs_are_pinpointed(self):
+        self.score("--kinds", POINTER_BUGS, exclude="copy_after|async_copy")
+
+    def test_they_are_proven_outside_vendor_libraries(self):
+        self.score("--proven", "--kinds", POINTER_BUGS + "|kernel-out", paths=["bugs"],
+                   exclude="copy_after|async_copy|cublas|cufft|drifting|match_list|embedding|live_neighbour")
+
+    def test_without_ptx(self):
+        self.score("--no-ptx", "--allow-warnings", "--kinds", "host-pointer", exclude=r"\.py$")
+
+    def test_founding_bugs_by_every_way_in(self):
+        for flags in (["--shared-runtime"], ["--options", "cupti=off"], ["--options", "cupti=only"]):
+            self.score(*flags, paths=["bugs/founding_stack_array.cu", "bugs/founding_fortran_length.cu"])
+
+
+@unittest.skipUnless(FRAMEWORKS, "PyTorch is missing")
+class PyTorch(unittest.TestCase):
+    def check(self, fault, kernel):
+        for warm_up_steps, options in ((0, ""), (2, ""), (0, "sync=1")):
+            with self.subTest(warm_up_steps=warm_up_steps, options=options):
+                finding = run([sys.executable, APPS / "faults/torch_fault.py", fault, warm_up_steps], options, LD_PRELOAD=LIBRARY).finding
+                guilty = [kernel in launch["kernel"]["name"] for launch in finding["fault"]["in_flight"]]
+                self.assertEqual((finding["kind"], any(guilty)), ("kernel-fault", True))
+                if options:
+                    self.assertEqual(guilty, [True])
+
+    def test_overflow(self):
+        self.check("overflow", "sin_kernel")
+
+    def test_device_assert(self):
+        self.check("assert", "index_elementwise_kernel")
+
+
+if __name__ == "__main__":
+    if gpu_architecture() is None:
+        print("There is no GPU.")
+        sys.exit(77)
+    unittest.main()
