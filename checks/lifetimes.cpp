@@ -51,6 +51,7 @@ void Lifetimes::imported(ThreadState& thread, Address address, MemoryKind kind) 
 
 // The runtime looks a variable up for every copy to it.
 void Lifetimes::variable_found(Range range, ModuleHandle module, const char* name, MemoryKind kind) {
+  services_.timeline.tick();  // the variable may hold the addresses of others
   const auto known = services_.map().live_at(range.begin);
   if (range.size == 0 ||
       (known && known->range == range && known->name != nullptr && std::string_view(known->name) == name))

@@ -94,12 +94,25 @@ class PointerJudge {
     return std::nullopt;
   }
 
+  // The driver may put a module's variables where freed memory was. Until the GPU has done or told something since
+  // that free, the program cannot have learnt of them, so a pointer to the very start is the stale one.
+  std::optional<FreedAllocation> freed_and_taken_by_driver() const {
+    const auto freed = services_.map().freed_at(pointer_);
+    const bool is_stale = freed && freed->allocation.range.begin == pointer_ && freed->allocation.name == nullptr &&
+                          freed->allocation.kind != MemoryKind::kRegistered &&
+                          freed->release.sequence == services_.timeline.now();
+    return is_stale && !launch_.in_graph && !services_.map().live_at(pointer_) ? freed : std::nullopt;
+  }
+
   // Accesses that lie in no live allocation.
   std::optional<Proof> stray_access() {
     std::optional<Proof> found;
     for (const Touch& touch : touches_) {
       if (live_holding(touch.range())) continue;
       const Description landing = services_.provenance.classify(touch.access.address);
+      if (const auto stale = home_ || landing.place != Place::kLive ? std::nullopt : freed_and_taken_by_driver()) {
+        return proof(Kind::kUseAfterFree, description_of(pointer_, *stale), touch, false);
+      }
       if (landing.place == Place::kLive && (!landing.allocation->has_exact_bounds() || !home_)) continue;
       if (!home_) return access_through_bad_pointer(touch, landing);
       if (!home_->has_exact_bounds()) continue;
@@ -132,13 +145,14 @@ class PointerJudge {
   }
 
   // Programs do reach one allocation from another, by adding the distance between them.
-  bool may_be_deliberate(const Allocation& neighbour) const {
+  bool may_be_deliberate(const Footprint& footprint, const Allocation& neighbour) const {
     if (used_memory_) return true;
     const std::vector<ptx::WordUse>& uses = launch_.kernel->summary->words();
+    const std::vector<bool> pointers = launch_.kernel->summary->dereferenced_by({footprint.calls[0]->id}).words;
     for (size_t index = 0; index < uses.size(); ++index) {
       const uint64_t word = launch_.words[index];
       if (!uses[index].feeds_an_address || word == pointer_.value()) continue;
-      if (neighbour.range.contains(Address(word))) return true;
+      if (pointers[index] && neighbour.range.contains(Address(word))) return true;
       for (const int64_t distance : {static_cast<int64_t>(word), int64_t{static_cast<int32_t>(word)},
                                      int64_t{static_cast<int32_t>(word >> 32)}}) {
         for (const uint64_t scale : {1, 2, 4, 8, 12, 16}) {
@@ -159,7 +173,7 @@ class PointerJudge {
         home_->range.contains(footprint.lowest.address) || home_->range.contains(footprint.highest.address);
     const bool is_near =
         Range{home_->range.begin - kNear, home_->range.size + 2 * kNear}.contains(touch.access.address);
-    return (starts_at_home || is_near) && !may_be_deliberate(neighbour);
+    return (starts_at_home || is_near) && !may_be_deliberate(footprint, neighbour);
   }
 
   bool is_on_another_device(const Allocation& allocation, Address address) const {
@@ -203,13 +217,7 @@ class PointerJudge {
     return std::nullopt;
   }
 
-  Description inside(const Allocation& allocation) const {
-    Description pointer;
-    pointer.address = pointer_;
-    pointer.place = Place::kLive;
-    pointer.allocation = allocation;
-    return pointer;
-  }
+  Description inside(const Allocation& allocation) const { return description_of(pointer_, allocation); }
 
   Proof overflow(const Touch& touch, bool faults) {
     return proof(Kind::kKernelOutOfBounds, inside(*home_), touch, faults);

@@ -102,7 +102,7 @@ const Screening& Screen::look(const LaunchRecord& launch, TrackedKernel& kernel,
   for (const TrackedKernel::DecidingWord& word : kernel.deciding) {
     const uint64_t value = launch.words[word.index] & word.mask;
     key.add(value);
-    pattern.add(map.filter().may_be_address(value) ? 1 : nonzero_bytes(value));
+    pattern.add(nonzero_bytes(value));
   }
   if (has_ptx) add_shape(key, launch.shape);
   result_.key = key.value();

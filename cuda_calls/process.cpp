@@ -15,7 +15,7 @@ __thread ThreadContext t_context __attribute__((tls_model("initial-exec")));
 namespace {
 
 std::atomic<Process*> g_process{nullptr};
-std::atomic<bool> g_failed{false};
+std::atomic<bool> g_stands_down{false};
 pthread_key_t g_thread_key;
 pthread_once_t g_handlers_installed = PTHREAD_ONCE_INIT;
 
@@ -24,8 +24,10 @@ void on_thread_exit(void* /*unused*/) {
   t_context = {};
 }
 
-// The child starts afresh. The parent's state is left as it is, locks and all, and never touched again.
+// CUDA does not work in the child of a process that has used it, though the runtime's teardown still calls it there.
+// The parent's state is left as it is, locks and all, and never touched again.
 void on_fork_in_child() {
+  g_stands_down = true;
   g_process = nullptr;
   t_context = {};
 }
@@ -70,7 +72,7 @@ Process::Process(const ParsedOptions& options) : driver(options.options.driver_q
 Process* existing_process() { return g_process; }
 
 bool join_process() {
-  if (g_failed) return false;
+  if (g_stands_down) return false;
   t_context.in_driver_call = true;
   try {
     pthread_once(&g_handlers_installed, install_handlers);
@@ -80,7 +82,7 @@ bool join_process() {
     t_context.process = process;
     pthread_setspecific(g_thread_key, process);
   } catch (const std::exception& error) {
-    if (!g_failed.exchange(true))
+    if (!g_stands_down.exchange(true))
       write_all(STDERR_FILENO, "ptrguard: cannot start, so nothing is checked: " + printable(error.what()) + "\n");
   }
   t_context.in_driver_call = false;

@@ -47,6 +47,8 @@ class Timeline {
     queue.destroyed.store(false, std::memory_order_relaxed);
     return sequence;
   }
+  // For an event that is no work, but that others are ordered against.
+  void tick() { last_.fetch_add(1, std::memory_order_relaxed); }
   Sequence now() const { return last_.load(std::memory_order_relaxed); }
 
   void device_completed(int device, Sequence sequence);

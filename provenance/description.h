@@ -39,4 +39,19 @@ struct Description {
   std::string module;  // the file that is mapped there
 };
 
+inline Description description_of(Address address, const Allocation& live) {
+  Description description;
+  description.address = address;
+  description.place = Place::kLive;
+  description.allocation = live;
+  return description;
+}
+
+inline Description description_of(Address address, const FreedAllocation& freed) {
+  Description description = description_of(address, freed.allocation);
+  description.place = Place::kFreed;
+  description.release = freed.release;
+  return description;
+}
+
 }  // namespace ptrguard

@@ -30,17 +30,18 @@ uint64_t funnel_shift(const Op& op, uint64_t low, uint64_t high, uint64_t count)
   return op.code == Code::kFunnelLeft ? both << count >> 32 : both >> count;
 }
 
-// The hardware reads more than the documented 8 bits of a 64-bit field's position and length.
-bool is_plain_field(uint64_t position, uint64_t length) { return position < 256 && length < 256; }
+// PTX defines a field that leaves its word, but what a GPU computes for one depends on how it was compiled.
+bool is_plain_field(Type type, uint64_t position, uint64_t length) {
+  return position < type.bits && length <= type.bits - position;
+}
 
 uint64_t extract_field(Type type, uint64_t value, uint64_t position, uint64_t length) {
   if (length == 0) return 0;
-  const uint64_t field = shift_right(type, value, position) & low_bits(length);
-  return type.is_signed && length < 64 ? sign_extended(field, static_cast<unsigned>(length)) : field;
+  const uint64_t field = value >> position & low_bits(length);
+  return type.is_signed ? sign_extended(field, static_cast<unsigned>(length)) : field;
 }
 
 uint64_t insert_field(uint64_t field, uint64_t into, uint64_t position, uint64_t length) {
-  if (position >= 64) return into;
   const uint64_t mask = low_bits(length) << position;
   return (into & ~mask) | (field << position & mask);
 }
@@ -109,8 +110,9 @@ std::optional<uint64_t> compute(const Op& op, const std::array<uint64_t, 4>& inp
     case Code::kFunnelLeft:
     case Code::kFunnelRight: return funnel_shift(op, a, b, c);
     case Code::kExtractField:
-      return is_plain_field(b, c) ? std::make_optional(extract_field(type, a, b, c)) : std::nullopt;
-    case Code::kInsertField: return is_plain_field(c, d) ? std::make_optional(insert_field(a, b, c, d)) : std::nullopt;
+      return is_plain_field(type, b, c) ? std::make_optional(extract_field(type, a, b, c)) : std::nullopt;
+    case Code::kInsertField:
+      return is_plain_field(type, c, d) ? std::make_optional(insert_field(a, b, c, d)) : std::nullopt;
     case Code::kCountOnes: return __builtin_popcountll(a);
     case Code::kCountLeadingZeros: return a == 0 ? type.bits : __builtin_clzll(a) - (64 - type.bits);
     case Code::kReverseBits: return reverse_bits(a, type.bits);

@@ -258,6 +258,12 @@ class RoutineBuilder {
       op.code = Code::kOpaque;
       op.prints = callee.name == "vprintf";
       linker_.program.uses_device_heap |= !op.prints;
+    } else if (starts_with_any(callee.name, {"__cudaCDP", "cudaLaunchDevice", "cudaGetParameterBuffer"})) {
+      // The device runtime hands arguments on to a child grid, which may write anywhere, and follows none itself.
+      op.code = Code::kOpaqueAccess;
+      op.space = Space::kGlobal;
+      op.writes_memory = op.synchronises = op.starts_a_grid = true;
+      op.inputs.clear();
     } else if (function == nullptr) {
       op.address = resolve(callee);
     }

@@ -109,6 +109,7 @@ struct Op {
   bool synchronises = false;  // other threads' stores may become visible here
   bool writes_memory = false;
   bool prints = false;  // hands local memory to printf
+  bool starts_a_grid = false;
   Slot guard, address;
   uint64_t offset = 0;
   uint32_t bytes = 0;  // of a memory access

@@ -41,8 +41,15 @@ class Sampler {
 
   // Where the last thread takes another path than the first, a guard lies between them. The last thread that it
   // lets through makes the furthest access, and is the one that an off-by-one guard sends out of bounds.
-  void edge(int axis) {
+  // The last block is searched by itself too, since a loop over a block's own data has an edge in each.
+  void edges(int axis) {
+    edge(axis, 0);
+    edge(axis, last(axis) + 1 - shape_.block[axis]);
+  }
+
+  void edge(int axis, uint64_t first) {
     Position low{}, high{};
+    low[axis] = first;
     high[axis] = last(axis);
     const auto outside = path_of(high);
     if (!outside || path_of(low) == outside) return;
@@ -100,7 +107,7 @@ Rehearsal Rehearser::rehearse(const Trial& trial) {
   if (blocks != 0 && threads != 0) {
     Sampler sampler(machine, trial);
     sampler.corners();
-    for (int axis = 0; axis < 3; ++axis) sampler.edge(axis);
+    for (int axis = 0; axis < 3; ++axis) sampler.edges(axis);
     if (trial.thorough) sampler.spread(kThreadsOfThoroughLaunch);
     if (blocks <= kThreadsOfSmallLaunch / threads) sampler.spread(kThreadsOfSmallLaunch);
   }

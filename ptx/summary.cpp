@@ -197,6 +197,7 @@ class FlowBuilder {
   // Code that is not modelled may dereference all that it is given, and all that this leads to.
   void add_unmodelled(const Op& op) {
     const bool arbitrary = op.code != Code::kOpaqueAccess;
+    if (op.starts_a_grid) flow(kLoadedValue, kWrittenAddress);
     std::vector<Node> given{value(op.address)};
     for (const Slot& input : op.inputs) given.push_back(arbitrary ? passed(input) : value(input));
     if (arbitrary) given.insert(given.end(), {kLocalMemory, kSharedMemory, kLoadedValue});

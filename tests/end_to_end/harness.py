@@ -117,7 +117,8 @@ class ScenarioTest(unittest.TestCase):
 
     def assert_clean(self, result):
         self.assertEqual((result.status, result.findings), (0, []), result.err)
-        self.assertIn("last error 0\nsynchronize 0", result.out)
+        self.assertIn("last error 0\n", result.out)
+        self.assertIn("synchronize 0\n", result.out)
 
     def needs_stand_in(self):
         if self.on_gpu:
