@@ -55,6 +55,8 @@ set_property(TARGET ptrguard PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/interpo
 target_link_libraries(ptrguard PRIVATE ptrguard_core -static-libstdc++ -Wl,--exclude-libs,ALL -Wl,--gc-sections
                       -Wl,-z,nodelete -Wl,--no-undefined "-Wl,--version-script=\"${PROJECT_SOURCE_DIR}/interposer/exports.map\"")
 install(TARGETS ptrguard LIBRARY DESTINATION lib)
+install(FILES include/ptrguard.h DESTINATION include)
+configure_file(include/ptrguard.h include/ptrguard.h COPYONLY)
 
 if(NOT PTRGUARD_LIBRARY_ONLY)
   add_subdirectory(cli)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "checks/suspicion.h"
+#include "support/files.h"
 
 namespace ptrguard {
 namespace {
@@ -12,6 +13,8 @@ enum class Rank { kInnocent, kPlausible, kStrong };
 
 // Code that leaves stale addresses in the arguments of this many kernels does so by habit, as PyTorch's does.
 constexpr size_t kHabit = 3;
+// A struct larger than this usually has arrays that are only partly filled, the rest being whatever the stack held.
+constexpr uint32_t kLargestPlainStruct = 128;
 
 struct Candidate {
   const WatchedLaunch* watched;
@@ -28,8 +31,12 @@ Rank rank_of(Watch& watch, const WatchedLaunch& watched, const Suspect& suspect,
     return suspect.was_read_by_host || is_its_own ? Rank::kInnocent : Rank::kPlausible;
   }
   if (is_declared) return Rank::kStrong;
-  const bool is_pointer_slot = !suspect.holder && watched.kernel->history[*suspect.word].held_device_pointer;
-  return is_pointer_slot || watch.kernels_with_leftovers(kernel.launcher) < kHabit ? Rank::kPlausible : Rank::kInnocent;
+  if (!suspect.holder && watched.kernel->history[*suspect.word].held_device_pointer) return Rank::kPlausible;
+  const size_t leftovers = watch.kernels_with_leftovers(kernel.launcher);
+  if (suspect.holder || kernel.parameters[kernel.parameter_of(*suspect.word)].size <= kLargestPlainStruct) {
+    return leftovers < kHabit ? Rank::kPlausible : Rank::kInnocent;
+  }
+  return leftovers == 0 && kernel.launcher == executable_path() ? Rank::kPlausible : Rank::kInnocent;
 }
 
 std::vector<Candidate> candidates_of(Services& services, Watch& watch, const std::vector<WatchedLaunch>& started) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "checks/copy_check.h"
+
 namespace ptrguard {
 
 using Lock = std::lock_guard<std::mutex>;
@@ -38,6 +40,8 @@ void GraphCheck::add_nodes(ThreadState& thread, Graph& graph, GraphHandle source
       graph.nodes.back().parent = parent != NodeHandle{} ? parent : node.parent;
     }
     if (node.kind == GraphNode::Kind::kAllocation) graph.allocations.push_back(node.memory);
+    if (node.transfer)
+      graph.transfers.push_back({node.handle, parent != NodeHandle{} ? parent : node.parent, *node.transfer, true});
     graph.has_other_writers |= node.kind == GraphNode::Kind::kOther;
     if (node.hides_kernels) services_.reporter.add_gap("kernels in conditional or device-updatable graph nodes");
   }
@@ -52,6 +56,7 @@ void GraphCheck::instantiated(ThreadState& thread, GraphExecHandle handle, Graph
 
 void GraphCheck::lose_track(Graph& graph) {
   for (Node& node : graph.nodes) node.is_readable = false;
+  graph.transfers.clear();
   graph.judged_at = 0;
   services_.reporter.add_gap("a graph that was updated both as a whole and node by node");
 }
@@ -63,6 +68,7 @@ void GraphCheck::updated(ThreadState& thread, GraphExecHandle handle, GraphHandl
   known->has_disabled_nodes |=
       std::any_of(known->nodes.begin(), known->nodes.end(), [](const Node& n) { return !n.is_enabled; });
   known->nodes.clear();
+  known->transfers.clear();
   known->allocations.clear();
   known->was_updated = true;
   add_nodes(thread, *known, graph, {});
@@ -90,12 +96,31 @@ void GraphCheck::child_graph_changed(ThreadState& thread, GraphExecHandle handle
       std::remove_if(known->nodes.begin(), known->nodes.end(), [&](const Node& n) { return n.parent == node; });
   if (old == known->nodes.end() && known->was_updated) return lose_track(*known);
   known->nodes.erase(old, known->nodes.end());
+  const auto is_inside = [&](const TransferNode& t) { return t.parent == node || known->was_updated; };
+  known->transfers.erase(std::remove_if(known->transfers.begin(), known->transfers.end(), is_inside),
+                         known->transfers.end());
   add_nodes(thread, *known, graph, node);
+}
+
+void GraphCheck::transfer_node_changed(GraphExecHandle handle, NodeHandle node,
+                                       const std::optional<Transfer>& transfer) {
+  const auto graph = find(handle);
+  const Lock lock(graph->mutex);
+  if (graph->was_updated) graph->transfers.clear();
+  for (TransferNode& known : graph->transfers) {
+    if (known.handle == node) known.transfer = transfer.value_or(Transfer());
+  }
 }
 
 void GraphCheck::node_enabled(GraphExecHandle handle, NodeHandle node, bool enabled) {
   const auto graph = find(handle);
   const Lock lock(graph->mutex);
+  for (TransferNode& transfer : graph->transfers) {
+    if (transfer.handle != node) continue;
+    transfer.is_enabled = enabled;
+    graph->has_disabled_nodes = true;
+    graph->judged_at = 0;
+  }
   const auto known =
       std::find_if(graph->nodes.begin(), graph->nodes.end(), [&](const Node& n) { return n.handle == node; });
   if (known != graph->nodes.end()) {
@@ -139,6 +164,13 @@ bool GraphCheck::judge(ThreadState& thread, Graph& graph) {
     refuse |= judgement.refuse;
     has_findings |= judgement.has_findings;
   }
+  for (TransferNode& node : graph.transfers) {
+    node.transfer.stream = thread.launch.queue->stream;
+    const CopyVerdict verdict =
+        node.is_enabled ? check_transfer(services_, thread, node.transfer, "a node of this graph") : CopyVerdict();
+    refuse |= verdict.refuse;
+    has_findings |= verdict.reported;
+  }
   for (size_t i = 0; i < graph.counts.size(); ++i) graph.counts[i] = counters[i];
   if (lists_anew) graph.launches = std::make_shared<const std::vector<LaunchRecord>>(std::move(launches));
   graph.judged_at = has_findings ? 0 : epoch;
@@ -166,7 +198,7 @@ bool GraphCheck::before_launch(ThreadState& thread, GraphExecHandle handle, Stre
     thread.counters.add(Counter::kLaunchesRefused, graph->counts[static_cast<size_t>(Counter::kLaunchesSeen)]);
     return false;
   }
-  services_.contents.expose_all();
+  launches_.expose_all();
   if (!services_.driver.runs_kernels())
     services_.unknown_results.kernel_launched(true);  // it may copy them to the host
   launch.words.clear();

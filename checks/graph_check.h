@@ -17,6 +17,8 @@ class GraphCheck {
   void updated(ThreadState& thread, GraphExecHandle handle, GraphHandle graph);
   void kernel_node_changed(ThreadState& thread, GraphExecHandle handle, NodeHandle node, const LaunchRequest& request);
   void child_graph_changed(ThreadState& thread, GraphExecHandle handle, NodeHandle node, GraphHandle graph);
+  // With no transfer, the node is no longer checked.
+  void transfer_node_changed(GraphExecHandle handle, NodeHandle node, const std::optional<Transfer>& transfer);
   void node_enabled(GraphExecHandle handle, NodeHandle node, bool enabled);
   void destroyed(GraphExecHandle handle);
 
@@ -31,9 +33,15 @@ class GraphCheck {
     LaunchRecord launch;
     bool is_readable = false, is_enabled = true;
   };
+  struct TransferNode {
+    NodeHandle handle{}, parent{};
+    Transfer transfer;
+    bool is_enabled = true;
+  };
   struct Graph {
     std::mutex mutex;
     std::vector<Node> nodes;
+    std::vector<TransferNode> transfers;
     std::vector<Range> allocations;
     bool has_other_writers = false, was_updated = false, has_disabled_nodes = false;
     // What the last judgement found, which holds until the map's release epoch moves on. 0 if it must be redone.

@@ -18,13 +18,6 @@ std::optional<Hint> device_copy_of(Services& services, Address address) {
               upload->stack};
 }
 
-std::optional<Hint> pointer_stored_at(Services& services, Address address) {
-  const Address stored(peek<uint64_t>(address).value_or(0));
-  const auto allocation = services.map().live_at(stored);
-  if (!allocation || allocation->range.begin != stored) return std::nullopt;
-  return Hint{HintKind::kAddressOfPointer, allocation, stored, 0, StackId::kNone};
-}
-
 // The size of the one value that the kernel reads through the pointer; 0 if it does more, or nothing is known.
 uint64_t scalar_size(const Description& pointer, const std::optional<Usage>& usage) {
   if (usage)
@@ -88,6 +81,19 @@ Hint overflow_hint(const Finding& finding, const LaunchRecord& launch, const std
 
 }  // namespace
 
+std::optional<Hint> pointer_stored_at(Services& services, Address address) {
+  const Address stored(peek<uint64_t>(address).value_or(0));
+  const auto allocation = services.map().live_at(stored);
+  if (!allocation || allocation->range.begin != stored) return std::nullopt;
+  return Hint{HintKind::kAddressOfPointer, allocation, stored, 0, StackId::kNone};
+}
+
+Hint hint_for_null(Services& services) {
+  const std::lock_guard<SpinLock> lock(services.failed_allocation_lock);
+  const auto& failed = services.failed_allocation;
+  return failed ? Hint{HintKind::kFailedAllocation, std::nullopt, Address(), failed->bytes, failed->stack} : Hint();
+}
+
 Hint hint_for_release(Services& services, const Release& release) {
   if (release.cause == Release::Cause::kContextEnd) return plain(HintKind::kFreedByReset);
   const std::vector<Frame> frames = services.symbolizer.frames(release.stack);
@@ -110,11 +116,7 @@ Hint hint_for(Services& services, const Finding& finding, const LaunchRecord& la
       const bool pointer_is_off = finding.pointer->address.value() % finding.access->bytes != 0;
       return pointer_is_off ? plain(HintKind::kAlignment, finding.access->bytes) : Hint();
     }
-    case Kind::kNullPointerToKernel: {
-      const std::lock_guard<SpinLock> lock(services.failed_allocation_lock);
-      const auto& failed = services.failed_allocation;
-      return failed ? Hint{HintKind::kFailedAllocation, std::nullopt, Address(), failed->bytes, failed->stack} : Hint();
-    }
+    case Kind::kNullPointerToKernel: return hint_for_null(services);
     default: return {};
   }
 }

@@ -1,5 +1,6 @@
 #include "checks/launch_check.h"
 
+#include "checks/launch_limits.h"
 #include "support/files.h"
 
 namespace ptrguard {
@@ -14,7 +15,7 @@ uint64_t capture_key(const LaunchRecord& launch) {
 
 }  // namespace
 
-void count_checked(Counters& counters, const TrackedKernel& kernel, const Judgement& judgement) {
+[[gnu::hot]] void count_checked(Counters& counters, const TrackedKernel& kernel, const Judgement& judgement) {
   counters.add(Counter::kLaunchesChecked);
   counters.add(!kernel.rehearser     ? Counter::kLaunchesWithoutPtx
                : judgement.rehearsed ? Counter::kLaunchesRehearsed
@@ -22,15 +23,16 @@ void count_checked(Counters& counters, const TrackedKernel& kernel, const Judgem
 }
 
 LaunchCheck::LaunchCheck(Services& services, KernelTracker& kernels, LaunchJudge& judge, Watch& watch,
-                         FaultCheck& faults)
+                         FaultCheck& faults, QuarantineCheck& quarantine)
     : services_(services),
       kernels_(kernels),
       judge_(judge),
       watch_(watch),
       faults_(faults),
+      quarantine_(quarantine),
       launches_block_(environment("CUDA_LAUNCH_BLOCKING") == "1") {}
 
-void LaunchCheck::begin(ThreadState& thread, Stream stream) {
+[[gnu::hot]] void LaunchCheck::begin(ThreadState& thread, Stream stream) {
   LaunchRecord& launch = thread.launch;
   launch.queue = &services_.queue(thread, stream);
   launch.device = stream.device;
@@ -41,7 +43,7 @@ void LaunchCheck::begin(ThreadState& thread, Stream stream) {
   thread.to_watch.clear();
 }
 
-bool LaunchCheck::before(ThreadState& thread, const LaunchRequest& request, Stream stream) {
+[[gnu::hot]] bool LaunchCheck::before(ThreadState& thread, const LaunchRequest& request, Stream stream) {
   begin(thread, stream);
   if (request.kernel == KernelHandle{}) return true;
   const std::shared_ptr<TrackedKernel>& tracked = kernels_.find(thread, request.kernel, stream.device);
@@ -63,6 +65,11 @@ bool LaunchCheck::before(ThreadState& thread, const LaunchRequest& request, Stre
   if (tracked->waits) wait_for(*launch.queue, "sync=1");
 
   thread.counters.add(Counter::kLaunchesSeen);
+  if (is_impossible(launch.shape)) {
+    thread.counters.add(Counter::kLaunchesChecked);
+    thread.launching = tracked.get();
+    return true;
+  }
   if (is_readable) {
     count_checked(thread.counters, *tracked, {false, false, true});  // first, so that a finding's report counts it
     const Judgement judgement = judge_.judge(thread, launch, tracked);
@@ -72,9 +79,9 @@ bool LaunchCheck::before(ThreadState& thread, const LaunchRequest& request, Stre
       thread.counters.add(Counter::kLaunchesRefused);
       return false;
     }
-    expose_memory(thread.screen.last(), kernel);
+    expose_memory(thread.screen.last(), launch);
   } else {
-    services_.contents.expose_all();
+    expose_all();
   }
   if (!services_.driver.runs_kernels()) {
     const bool unbounded = !is_readable || !kernel.summary || kernel.summary->writes_elsewhere();
@@ -87,8 +94,14 @@ bool LaunchCheck::before(ThreadState& thread, const LaunchRequest& request, Stre
   return true;
 }
 
-void LaunchCheck::expose_memory(const Screening& screening, const Kernel& kernel) {
-  if (!kernel.summary || kernel.summary->writes_elsewhere()) services_.contents.expose_all();
+void LaunchCheck::expose_all() {
+  services_.contents.expose_all();
+  quarantine_.note_unbounded_launch();
+}
+
+[[gnu::hot]] void LaunchCheck::expose_memory(const Screening& screening, const LaunchRecord& launch) {
+  const Kernel& kernel = *launch.kernel;
+  if (!kernel.summary || kernel.summary->writes_elsewhere()) expose_all();
   for (const ReceivedContent& received : screening.contents) {
     if (received.word == nullptr) continue;
     Contents::give_out_address(*received.content);
@@ -96,15 +109,19 @@ void LaunchCheck::expose_memory(const Screening& screening, const Kernel& kernel
   }
   // A pointer that is in no allocation may be a biased one, and lead into any.
   for (const TrackedKernel::Word* word : screening.suspects) {
-    if (word->may_be_written_through) services_.contents.expose_all();
+    if (!word->may_be_written_through) continue;
+    quarantine_.passed_to_kernel(Address(launch.words[word->index]), launch.queue->stream.handle);
+    expose_all();
   }
 }
 
-void LaunchCheck::after(ThreadState& thread, Status status, const char* call) {
-  if (thread.launching != nullptr) conclude(thread, status, call, thread.launching->waits);
+[[gnu::hot]] void LaunchCheck::after(ThreadState& thread, KernelHandle handle, Status status, const char* call) {
+  if (thread.launching == nullptr) return;
+  if (status != Status::kSuccess) explain_rejected_launch(services_, thread, handle, status);
+  conclude(thread, status, call, thread.launching->waits);
 }
 
-void LaunchCheck::conclude(ThreadState& thread, Status status, const char* call, bool waits) {
+[[gnu::hot]] void LaunchCheck::conclude(ThreadState& thread, Status status, const char* call, bool waits) {
   // A launch that returns a fault has not run, unless launches block: then the fault is its own.
   if (status != Status::kSuccess && !(launches_block_ && is_fault(status))) return;
   LaunchRecord& launch = thread.launch;

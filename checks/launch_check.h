@@ -6,16 +6,18 @@
 #include "checks/fault_check.h"
 #include "checks/kernel_tracker.h"
 #include "checks/launch_judge.h"
+#include "checks/quarantine_check.h"
 
 namespace ptrguard {
 
 class LaunchCheck {
  public:
-  LaunchCheck(Services& services, KernelTracker& kernels, LaunchJudge& judge, Watch& watch, FaultCheck& faults);
+  LaunchCheck(Services& services, KernelTracker& kernels, LaunchJudge& judge, Watch& watch, FaultCheck& faults,
+              QuarantineCheck& quarantine);
 
   // Returns false to refuse the launch. `after` follows in either case.
   bool before(ThreadState& thread, const LaunchRequest& request, Stream stream);
-  void after(ThreadState& thread, Status status, const char* call);
+  void after(ThreadState& thread, KernelHandle handle, Status status, const char* call);
 
   // The steps that the launch of a graph shares. Both work on the thread's `launch`.
   void begin(ThreadState& thread, Stream stream);
@@ -23,18 +25,22 @@ class LaunchCheck {
   // Waits for the queue, if sync=1 can be obeyed here.
   void wait_for(Queue& queue, const char* call);
 
+  // For work that may write any memory.
+  void expose_all();
+
   // Where a launch with these arguments was captured into a graph.
   StackId capture_site(const LaunchRecord& launch);
 
  private:
   void note_capture(const LaunchRecord& launch);
-  void expose_memory(const Screening& screening, const Kernel& kernel);
+  void expose_memory(const Screening& screening, const LaunchRecord& launch);
 
   Services& services_;
   KernelTracker& kernels_;
   LaunchJudge& judge_;
   Watch& watch_;
   FaultCheck& faults_;
+  QuarantineCheck& quarantine_;
   const bool launches_block_;
   std::mutex mutex_;
   std::unordered_map<uint64_t, StackId> capture_sites_;

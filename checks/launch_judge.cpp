@@ -13,8 +13,8 @@ namespace {
 // The rehearsal budget. A kernel starts with a credit of steps. Once that is spent, all kernels share a small part
 // of the time that passes. A launch of a new pattern is rehearsed regardless.
 constexpr int64_t kFirstCredit = 300000;
-constexpr int64_t kStepsPerRehearsal = 200;
-constexpr auto kTimeThatEarnsAStep = std::chrono::microseconds(4);
+constexpr int64_t kStepsPerRehearsal = 500;
+constexpr auto kTimeThatEarnsAStep = std::chrono::microseconds(8);
 constexpr uint32_t kMostNewPatterns = 128, kMostNewSuspectPatterns = 4096;
 constexpr size_t kMostMemos = 64;
 
@@ -34,7 +34,8 @@ void LaunchJudge::take_stack(LaunchRecord& launch) {
   launch.stack_reused = false;
 }
 
-Judgement LaunchJudge::judge(ThreadState& thread, LaunchRecord& launch, const std::shared_ptr<TrackedKernel>& kernel) {
+[[gnu::hot]] Judgement LaunchJudge::judge(ThreadState& thread, LaunchRecord& launch,
+                                          const std::shared_ptr<TrackedKernel>& kernel) {
   const Screening& screening = thread.screen.look(launch, *kernel, services_.provenance, services_.contents);
   const bool has_ptx = kernel->rehearser != nullptr;
   if ((!has_ptx && !screening.has_suspects()) || kernel->cleared.contains(screening.key))
@@ -58,7 +59,8 @@ std::optional<Judgement> LaunchJudge::recall(LaunchRecord& launch, TrackedKernel
   return Judgement{memo->second.refuse, true, kernel.rehearser != nullptr};
 }
 
-bool LaunchJudge::may_rehearse(const LaunchRecord& launch, TrackedKernel& kernel, const Screening& screening) {
+[[gnu::hot]] bool LaunchJudge::may_rehearse(const LaunchRecord& launch, TrackedKernel& kernel,
+                                            const Screening& screening) {
   if (kernel.credit.load(std::memory_order_relaxed) > -kFirstCredit) return true;
   const uint32_t most = screening.has_suspects() ? kMostNewSuspectPatterns : kMostNewPatterns;
   if (!kernel.patterns.contains(screening.pattern) && kernel.new_patterns < most) {
@@ -110,6 +112,7 @@ TrackedKernel::Memo LaunchJudge::report(std::vector<Proof>& proofs, const Launch
     finding.stack_reused = false;
     if (memo.refuse && finding.severity != Severity::kNote) finding.outcome = Outcome::kRefused;
     if (is_error(proof) && !memo.refuse) finding.outcome = aborts ? Outcome::kAborted : Outcome::kWentAhead;
+    if (finding.kind == Kind::kUseAfterFree && is_error(proof)) services_.excuse_use_of(finding.pointer->address);
     memo.findings.push_back(services_.reporter.add(finding));
   }
   if (aborts) std::abort();

@@ -1,5 +1,7 @@
 #include "checks/lifetimes.h"
 
+#include "checks/free_check.h"
+
 namespace ptrguard {
 namespace {
 
@@ -81,7 +83,7 @@ void Lifetimes::access_granted(Range range, DeviceSet devices) {
 }
 
 std::optional<Allocation> Lifetimes::starting_at(Address address) {
-  const auto allocation = services_.map().live_at(address);
+  const auto allocation = services_.map().whole_at(address);
   return allocation && allocation->range.begin == address ? allocation : std::nullopt;
 }
 
@@ -131,6 +133,30 @@ void Lifetimes::resource_unmapped(uintptr_t resource) {
   }
 }
 
+void Lifetimes::block_allocated(ThreadState& thread, Range block) {
+  if (block.size == 0 || services_.map().add_block(block, services_.stacks.capture(&thread.stack_memo))) return;
+  services_.reporter.add_gap("a pool's blocks that lie in no allocation from CUDA");
+}
+
+void Lifetimes::block_freed(ThreadState& thread, Address block, const char* call) {
+  const auto live = services_.map().live_at(block);
+  if (live && live->kind == MemoryKind::kBlock && live->range.begin == block) {
+    Release release = release_here(Release::Cause::kFree, &thread.stack_memo);
+    release.is_held = true;
+    services_.map().release(*live, release);
+  } else if (const auto freed = live ? std::nullopt : services_.map().freed_at(block);
+             freed && freed->allocation.kind == MemoryKind::kBlock) {
+    explain_bad_free(services_, thread, block, Releaser::kPool, call);
+  }
+}
+
+std::vector<Allocation> Lifetimes::never_released() {
+  std::vector<Allocation> all = services_.map().live([](const Allocation&) { return true; });
+  const std::lock_guard<std::mutex> lock(mutex_);
+  all.insert(all.end(), abandoned_.begin(), abandoned_.end());
+  return all;
+}
+
 void Lifetimes::module_loaded(ModuleHandle module, const std::function<std::shared_ptr<CodeImage>()>& read_image) {
   std::shared_ptr<CodeImage> image;
   try {
@@ -159,13 +185,21 @@ void Lifetimes::module_unloaded(ModuleHandle module) {
 }
 
 void Lifetimes::context_ending(ThreadState& thread, const char* call) {
+  quarantine_.inspect_all();
   const int device = services_.devices.current();
   for (Queue* queue : services_.timeline.busy_queues())
     faults_.observe(services_.timeline.poll(*queue, thread.id, device), call);
 }
 
-void Lifetimes::context_ended(Context context, int device) {
+void Lifetimes::context_ended(Context context, int device, bool on_purpose) {
   if (context == Context{}) return;
+  quarantine_.context_ended(context);
+  if (!on_purpose && services_.options.detect_leaks) {
+    const auto remaining =
+        services_.map().live([&](const Allocation& allocation) { return allocation.context == context; });
+    const std::lock_guard<std::mutex> lock(mutex_);
+    abandoned_.insert(abandoned_.end(), remaining.begin(), remaining.end());
+  }
   release_all([&](const Allocation& allocation) { return allocation.context == context; }, Release::Cause::kContextEnd);
   kernels_.forget([&](KernelHandle, int on, const Kernel&) { return on == device; });
   services_.marks.context_ended(context);

@@ -6,13 +6,14 @@
 
 #include "checks/fault_check.h"
 #include "checks/kernel_tracker.h"
+#include "checks/quarantine_check.h"
 
 namespace ptrguard {
 
 class Lifetimes {
  public:
-  Lifetimes(Services& services, KernelTracker& kernels, FaultCheck& faults)
-      : services_(services), kernels_(kernels), faults_(faults) {}
+  Lifetimes(Services& services, KernelTracker& kernels, FaultCheck& faults, QuarantineCheck& quarantine)
+      : services_(services), kernels_(kernels), faults_(faults), quarantine_(quarantine) {}
 
   // Fills in the stack, the device and the context.
   void allocated(ThreadState& thread, Allocation allocation);
@@ -34,12 +35,17 @@ class Lifetimes {
   void unmapped(ThreadState& thread, Range range);
   void resource_unmapped(uintptr_t resource);
 
+  void block_allocated(ThreadState& thread, Range block);
+  void block_freed(ThreadState& thread, Address block, const char* call);
+
   void module_loaded(ModuleHandle module, const std::function<std::shared_ptr<CodeImage>()>& read_image);
   void kernel_named(KernelHandle kernel, ModuleHandle module, const char* symbol);
   void module_unloaded(ModuleHandle module);
   // The last chance to notice a fault that the program never asked about.
   void context_ending(ThreadState& thread, const char* call);
-  void context_ended(Context context, int device);
+  // Memory that goes with a context is a leak unless the program ended that context on purpose.
+  void context_ended(Context context, int device, bool on_purpose);
+  std::vector<Allocation> never_released();
 
  private:
   Release release_here(Release::Cause cause, StackMemo* memo = nullptr);
@@ -48,6 +54,8 @@ class Lifetimes {
   Services& services_;
   KernelTracker& kernels_;
   FaultCheck& faults_;
+  QuarantineCheck& quarantine_;
+  std::vector<Allocation> abandoned_;
   std::mutex mutex_;
   std::set<std::string, std::less<>> variable_names_;
   std::unordered_set<ModuleHandle> modules_with_variables_;

@@ -61,7 +61,8 @@ class PointerJudge {
 
  private:
   std::optional<Allocation> live_holding(Range range) {
-    if (!recent_ || !recent_->range.contains(range)) recent_ = services_.map().live_at(range.begin);
+    if (!recent_ || recent_->has_blocks || !recent_->range.contains(range))
+      recent_ = services_.map().live_at(range.begin);
     return recent_ && recent_->range.contains(range) ? recent_ : std::nullopt;
   }
 
@@ -115,7 +116,7 @@ class PointerJudge {
       }
       if (landing.place == Place::kLive && (!landing.allocation->has_exact_bounds() || !home_)) continue;
       if (!home_) return access_through_bad_pointer(touch, landing);
-      if (!home_->has_exact_bounds()) continue;
+      if (!home_->has_exact_bounds() || (home_->has_blocks && home_->range.contains(touch.range()))) continue;
       if (is_host(landing.place) && services_.devices.reads_pageable_memory(launch_.device) &&
           !home_->is_host_visible())
         continue;
@@ -167,7 +168,7 @@ class PointerJudge {
   bool walks_off_home(const Touch& touch, const Allocation& neighbour) const {
     constexpr uint64_t kNear = 4096;
     if (origin_ == 0 || !home_ || neighbour.id == home_->id || !is_touched(*home_)) return false;
-    if (!home_->has_exact_bounds() || !neighbour.has_exact_bounds()) return false;
+    if (!home_->has_exact_bounds() || !neighbour.has_exact_bounds() || home_->has_blocks) return false;
     const Footprint& footprint = *touch.footprint;
     const bool starts_at_home =
         home_->range.contains(footprint.lowest.address) || home_->range.contains(footprint.highest.address);

@@ -1,17 +1,25 @@
 #include "checks/sanitizer.h"
 
+#include "checks/leak_check.h"
+#include "provenance/host_heap.h"
+
 namespace ptrguard {
 
 using Lock = std::lock_guard<std::mutex>;
 
 Sanitizer::Sanitizer(const ParsedOptions& options, Driver& driver)
     : option_problems_(options.problems),
-      services(options.options, driver, [this](Coverage& coverage) { measure(coverage); }) {}
+      services(options.options, driver, [this](Coverage& coverage) { measure(coverage); }) {
+  services.excuse_use_of = [this](Address address) { quarantine.excuse(address); };
+}
 
 void Sanitizer::announce() {
   for (const std::string& problem : option_problems_)
     services.reporter.say(std::string(kOptionsVariable) + ": " + problem + "; ignored");
-  if (services.options.deep) services.reporter.add_gap("each access inside kernels: this version has no deep mode");
+  if (!services.options.deep) return;
+  services.reporter.add_gap("accesses in kernels that depend on data: deep=1 does not rewrite kernels in this version");
+  if (tracked_heap() == nullptr)
+    services.reporter.add_gap("the bounds of host heap blocks: another allocator or sanitizer has the heap");
 }
 
 ThreadState& Sanitizer::adopt_thread() {
@@ -51,6 +59,7 @@ bool Sanitizer::collect_in_flight(std::vector<LaunchRecord>& in_flight) {
 }
 
 int Sanitizer::finish(int status) {
+  if (services.options.detect_leaks) report_leaks(services, lifetimes.never_released());
   const Totals totals = services.reporter.finish();
   return totals.errors != 0 && (status & 0xff) == 0 ? services.options.exitcode : status;
 }

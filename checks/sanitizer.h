@@ -36,10 +36,11 @@ class Sanitizer {
   KernelTracker kernels{services};
   Watch watch{services};
   FaultCheck faults{services, watch, [this](std::vector<LaunchRecord>& all) { return collect_in_flight(all); }};
+  QuarantineCheck quarantine{services};
   LaunchJudge judge{services, watch};
-  LaunchCheck launches{services, kernels, judge, watch, faults};
+  LaunchCheck launches{services, kernels, judge, watch, faults, quarantine};
   GraphCheck graphs{services, kernels, judge, watch, launches};
-  Lifetimes lifetimes{services, kernels, faults};
+  Lifetimes lifetimes{services, kernels, faults, quarantine};
 };
 
 }  // namespace ptrguard

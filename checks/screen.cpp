@@ -19,8 +19,8 @@ void add_shape(Hash& hash, const Shape& shape) {
 
 }  // namespace
 
-const Screen::Answer& Screen::look_up(uint64_t word, int device, uint64_t epoch, Provenance& provenance,
-                                      Contents& contents) {
+[[gnu::hot]] const Screen::Answer& Screen::look_up(uint64_t word, int device, uint64_t epoch, Provenance& provenance,
+                                                   Contents& contents) {
   Answer& answer = answers_[Hash().add(word).value() % answers_.size()];
   if (answer.word == word && answer.epoch == epoch && answer.device == device) return answer;
   answer = {word, epoch, 0, nullptr, device, Standing::kUnknown, false};
@@ -37,13 +37,15 @@ const Screen::Answer& Screen::look_up(uint64_t word, int device, uint64_t epoch,
   return answer;
 }
 
-const std::vector<Content*>& Screen::variables_of(ModuleHandle module, uint64_t epoch, Contents& contents) {
+[[gnu::hot]] const std::vector<Content*>& Screen::variables_of(ModuleHandle module, uint64_t epoch,
+                                                               Contents& contents) {
   Variables& known = variables_[Hash().add(static_cast<uint64_t>(module)).value() % variables_.size()];
   if (known.module != module || known.epoch != epoch) known = {module, epoch, contents.of_module(module)};
   return known.contents;
 }
 
-void Screen::add_contents(TrackedKernel& kernel, const MemoryMap& map, Contents& contents, Hash& key, Hash& pattern) {
+[[gnu::hot]] void Screen::add_contents(TrackedKernel& kernel, const MemoryMap& map, Contents& contents, Hash& key,
+                                       Hash& pattern) {
   const ptx::Summary* summary = kernel.kernel->summary.get();
   if (summary != nullptr && !summary->decided_by_memory()) return;
   for (ReceivedContent& received : result_.contents) {
@@ -63,8 +65,8 @@ void Screen::add_contents(TrackedKernel& kernel, const MemoryMap& map, Contents&
   }
 }
 
-const Screening& Screen::look(const LaunchRecord& launch, TrackedKernel& kernel, Provenance& provenance,
-                              Contents& contents) {
+[[gnu::hot]] const Screening& Screen::look(const LaunchRecord& launch, TrackedKernel& kernel, Provenance& provenance,
+                                           Contents& contents) {
   const MemoryMap& map = provenance.map();
   const uint64_t epoch = map.epoch();
   const bool has_ptx = kernel.rehearser != nullptr;

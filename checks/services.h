@@ -46,6 +46,9 @@ struct Services {
   UnknownResults unknown_results;
   Reporter reporter;
 
+  // A use of freed memory at this address has been reported.
+  std::function<void(Address)> excuse_use_of = [](Address) {};
+
   SpinLock failed_allocation_lock;
   std::optional<FailedAllocation> failed_allocation;
   // In-kernel malloc hands out addresses that nobody reports, and they may lie where freed memory was.

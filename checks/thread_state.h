@@ -31,6 +31,11 @@ struct ThreadState {
   std::array<KnownKernel, 256> known_kernels;
   Screen screen;
 
+  // The copy that is in the driver, and the variable that the runtime call in progress has looked up.
+  std::optional<Transfer> copying;
+  const char* copying_call = nullptr;
+  std::optional<Allocation> variable_in_call;
+
   // The launch that is between its check and the driver's answer.
   LaunchRecord launch;
   TrackedKernel* launching = nullptr;

@@ -73,7 +73,8 @@ void note_transfer(Services& services, ThreadState& thread, const Transfer& tran
       queue.complete(started);
     return;
   }
-  const bool may_be_upload = transfer.from.stated == Stated::kHost || transfer.from.stated == Stated::kEither;
+  const bool may_be_upload =
+      !transfer.reads_later && (transfer.from.stated == Stated::kHost || transfer.from.stated == Stated::kEither);
   if (may_be_upload && note_upload(services, thread, transfer, *destination, stream_was_busy)) return;
   services.contents.overwritten(transfer.extent(transfer.to));
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "checks/services.h"
-#include "checks/transfer.h"
+#include "device/transfer.h"
 
 namespace ptrguard {
 

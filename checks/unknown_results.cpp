@@ -20,9 +20,16 @@ void UnknownResults::handed_out(Bytes bytes) {
 
 bool UnknownResults::may_explain(const Finding& finding, const LaunchRecord* launch) const {
   if (!seen_) return false;
-  const bool needs_no_arithmetic = finding.kind == Kind::kHostPointerToKernel || finding.kind == Kind::kUseAfterFree ||
-                                   finding.kind == Kind::kWrongDevice;
-  if (!needs_no_arithmetic) return true;
+  switch (finding.kind) {
+    case Kind::kNullPointerToKernel:
+    case Kind::kWildPointerToKernel:
+    case Kind::kMisalignedPointer:
+    case Kind::kKernelOutOfBounds:
+    case Kind::kLaunchRejected:
+    case Kind::kCopyOutOfBounds:
+    case Kind::kCopyPitch: return true;
+    default: break;
+  }
   const std::lock_guard<std::mutex> lock(mutex_);
   if (finding.pointer && was_handed_out(finding.pointer->address.value())) return true;
   if (launch == nullptr || !launch->kernel->summary) return false;

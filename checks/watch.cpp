@@ -19,14 +19,12 @@ bool Watch::has_room_for(TrackedKernel& kernel) {
   return kernel.watched < kMostPerKernel;
 }
 
-void Watch::before_launch(ThreadState& thread, Queue& queue, int device) {
-  if (thread.to_watch.empty()) return;
+void Watch::mark_start(ThreadState& thread, Queue& queue, int device) {
   const auto mark = services_.marks.place(queue, device);
   for (WatchedLaunch& watched : thread.to_watch) watched.start_mark = mark;
 }
 
-void Watch::after_launch(ThreadState& thread, const LaunchRecord& issued) {
-  if (thread.to_watch.empty()) return;
+void Watch::take_over(ThreadState& thread, const LaunchRecord& issued) {
   const bool end_is_marked = services_.marks.place(*issued.queue, issued.device).has_value();
   const Lock lock(mutex_);
   for (WatchedLaunch& watched : thread.to_watch) {

@@ -17,8 +17,12 @@ class Watch {
   // Whether to watch one more launch of this kernel. If one of those before it faults, this one never runs.
   bool has_room_for(TrackedKernel& kernel);
   // On either side of the call that starts the thread's `to_watch`.
-  void before_launch(ThreadState& thread, Queue& queue, int device);
-  void after_launch(ThreadState& thread, const LaunchRecord& issued);
+  void before_launch(ThreadState& thread, Queue& queue, int device) {
+    if (!thread.to_watch.empty()) mark_start(thread, queue, device);
+  }
+  void after_launch(ThreadState& thread, const LaunchRecord& issued) {
+    if (!thread.to_watch.empty()) take_over(thread, issued);
+  }
   // Learns from the launches that are known to have finished.
   void retire();
 
@@ -28,6 +32,8 @@ class Watch {
   size_t kernels_with_leftovers(const std::string& launcher);
 
  private:
+  void mark_start(ThreadState& thread, Queue& queue, int device);
+  void take_over(ThreadState& thread, const LaunchRecord& issued);
   void learn(const WatchedLaunch& watched);
 
   Services& services_;

@@ -29,6 +29,8 @@ struct KernelNodeV2 {
 
 enum class NodeType : int {
   kKernel = 0,
+  kCopy = 1,
+  kMemset = 2,
   kChildGraph = 4,
   kEmpty = 5,
   kWaitEvent = 6,
@@ -96,6 +98,41 @@ struct Copy3D {
 
   Side from, to;
   size_t width, height, depth;
+};
+
+struct BatchCopy3D {
+  static constexpr int kPointer = 1;
+  struct Side {
+    int type;
+    Address pointer;
+    size_t row_length, rows;
+    uint64_t location_hint;
+  };
+
+  Side from, to;
+  size_t width, height, depth;
+  int source_order;
+  unsigned flags;
+};
+
+struct MemsetNode {
+  Address to;
+  size_t pitch;
+  unsigned value, element_bytes;
+  size_t width, height;
+};
+
+struct RuntimeCopy3D {
+  struct Side {
+    void* array;
+    size_t x, y, z;
+    Address pointer;
+    size_t pitch, row_bytes, rows;
+  };
+
+  Side from, to;
+  size_t width, height, depth;
+  int kind;
 };
 
 }  // namespace ptrguard::abi

@@ -4,4 +4,5 @@
 #include "cuda_calls/launch_adapters.h"
 #include "cuda_calls/memory_adapters.h"
 #include "cuda_calls/module_adapters.h"
+#include "cuda_calls/runtime_adapters.h"
 #include "cuda_calls/transfer_adapters.h"

@@ -62,6 +62,13 @@ class Call {
     });
   }
 
+  // After the real function has run out of memory: gives the quarantine up, and returns whether to call it again.
+  bool make_room() {
+    bool freed = false;
+    guarded([&] { freed = spec_.level == Level::kDriver && sanitizer.quarantine.give_up(); });
+    return freed;
+  }
+
   bool entering() const { return !status_; }
   bool succeeded() const { return status_ == Status::kSuccess; }
   Status status() const { return *status_; }
@@ -78,7 +85,7 @@ class Call {
   ThreadState& thread;
   Sequence started = 0;          // the work issued before this call
   std::optional<Status> answer;  // set on entry to return this in place of calling the real function
-  bool can_answer = true;        // a CUPTI callback cannot
+  bool is_reported = false;
   // Found on entry, for use on exit.
   std::optional<Allocation> subject;
   bool was_capturing = false;
@@ -86,13 +93,14 @@ class Call {
  private:
   template <typename Work>
   void guarded(Work work) {
-    const int error = errno;
+    int& errno_here = *t_context.errno_location;
+    const int error = errno_here;
     try {
       work();
     } catch (const std::exception& failure) {
       note_failure(failure.what());
     }
-    errno = error;
+    errno_here = error;
   }
   void write_first_report();
   void note_failure(const char* what) noexcept;

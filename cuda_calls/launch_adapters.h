@@ -7,7 +7,7 @@
 namespace ptrguard::adapters {
 
 inline void launch(Call& call, const LaunchRequest& request, StreamHandle stream) {
-  if (!call.entering()) return call.sanitizer.launches.after(call.thread, call.status(), call.name());
+  if (!call.entering()) return call.sanitizer.launches.after(call.thread, request.kernel, call.status(), call.name());
   if (!call.sanitizer.launches.before(call.thread, request, call.stream(stream))) call.answer = Status::kInvalidValue;
 }
 
@@ -68,6 +68,7 @@ inline void set_child_graph(Call& call, GraphExecHandle exec, NodeHandle node, G
 inline void set_node(Call& call, GraphExecHandle exec, NodeHandle node, const abi::NodeParameters* parameters) {
   if (!call.succeeded()) return;
   if (parameters->type == abi::NodeType::kKernel) set_kernel_node_v2(call, exec, node, &parameters->kernel);
+  call.sanitizer.graphs.transfer_node_changed(exec, node, std::nullopt);
   if (parameters->type == abi::NodeType::kChildGraph) set_child_graph(call, exec, node, parameters->child);
 }
 

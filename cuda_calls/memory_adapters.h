@@ -1,6 +1,7 @@
 // Calls by which memory becomes, or stops being, accessible to a GPU.
 #pragma once
 
+#include "checks/free_check.h"
 #include "cuda_calls/abi.h"
 #include "cuda_calls/call.h"
 
@@ -35,19 +36,49 @@ inline void allocate_async(Call& call, Address* address, size_t bytes, StreamHan
   allocate_from_pool(call, address, bytes, PoolHandle{}, stream);
 }
 
-template <Release::Cause Cause>
+// The driver would accept a block of the quarantine, since it has not had it back.
+inline void answer_for_held_block(Call& call, Address address) {
+  const auto freed = call.subject ? std::nullopt : call.sanitizer.services.map().freed_at(address);
+  if (freed && freed->release.is_held && freed->allocation.kind != MemoryKind::kBlock)
+    call.answer = Status::kInvalidValue;
+}
+
+inline void explain_if_rejected(Call& call, Address address, Releaser releaser) {
+  constexpr Status kNotRegistered{713};
+  if (call.entering() || (call.status() != Status::kInvalidValue && call.status() != kNotRegistered) ||
+      address == Address())
+    return;
+  explain_bad_free(call.sanitizer.services, call.thread, address, releaser, call.name());
+}
+
+template <Releaser By>
 void release(Call& call, Address address) {
+  constexpr auto kCause = By == Releaser::kUnregister ? Release::Cause::kUnregister
+                          : By == Releaser::kCloseIpc ? Release::Cause::kUnmap
+                                                      : Release::Cause::kFree;
   Lifetimes& lifetimes = call.sanitizer.lifetimes;
-  if (call.entering())
-    call.subject =
-        Cause == Release::Cause::kUnregister ? lifetimes.registered_at(address) : lifetimes.starting_at(address);
-  if (call.succeeded() && call.subject) lifetimes.released(call.thread, *call.subject, Cause);
+  explain_if_rejected(call, address, By);
+  if (call.succeeded() && call.subject) lifetimes.released(call.thread, *call.subject, kCause);
+  if (!call.entering()) return;
+  call.subject = By == Releaser::kUnregister ? lifetimes.registered_at(address) : lifetimes.starting_at(address);
+  if (By != Releaser::kFree) return;
+  answer_for_held_block(call, address);
+  if (call.subject) call.answer = call.sanitizer.quarantine.hold(call.thread, *call.subject);
+  if (call.answer) call.subject.reset();
 }
 
 inline void release_async(Call& call, Address address, StreamHandle stream) {
-  if (call.entering()) call.subject = call.sanitizer.lifetimes.starting_at(address);
+  explain_if_rejected(call, address, Releaser::kFree);
   if (call.succeeded() && call.subject)
     call.sanitizer.lifetimes.released_in_stream(call.thread, *call.subject, call.stream(stream));
+  if (!call.entering()) return;
+  call.subject = call.sanitizer.lifetimes.starting_at(address);
+  answer_for_held_block(call, address);
+}
+
+// Programs size their work by this answer, so the quarantine must not show in it.
+inline void tell_free_memory(Call& call, size_t* /*free*/, size_t* /*total*/) {
+  if (call.entering()) call.sanitizer.quarantine.give_up();
 }
 
 inline void register_host(Call& call, Address address, size_t bytes, unsigned /*flags*/) {
@@ -116,6 +147,7 @@ void find_variable(Call& call, Address* address, size_t* bytes, ModuleHandle mod
   const Range range = bytes != nullptr ? Range{*address, *bytes}
                                        : call.sanitizer.services.driver.allocation_at(*address).value_or(Range());
   if (range.begin == *address) call.sanitizer.lifetimes.variable_found(range, module, name, Kind);
+  call.thread.variable_in_call = call.sanitizer.services.map().live_at(*address);
 }
 
 }  // namespace ptrguard::adapters

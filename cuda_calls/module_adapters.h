@@ -49,7 +49,7 @@ void end_primary_context(Call& call, int device) {
   Services& services = call.sanitizer.services;
   if (call.entering() && IsReset) call.sanitizer.lifetimes.context_ending(call.thread, call.name());
   if (!call.succeeded() || (!IsReset && services.driver.primary_context_active(device))) return;
-  call.sanitizer.lifetimes.context_ended(services.devices.primary_context(device).value_or(Context{}), device);
+  call.sanitizer.lifetimes.context_ended(services.devices.primary_context(device).value_or(Context{}), device, IsReset);
 }
 
 // The new context is current, which tells its device whatever form of cuCtxCreate this is.
@@ -62,7 +62,8 @@ void create_context(Call& call, Context* context, Rest... /*rest*/) {
 inline void destroy_context(Call& call, Context context) {
   if (call.entering()) call.sanitizer.lifetimes.context_ending(call.thread, call.name());
   if (call.succeeded())
-    call.sanitizer.lifetimes.context_ended(context, call.sanitizer.services.devices.device_of(context).value_or(0));
+    call.sanitizer.lifetimes.context_ended(context, call.sanitizer.services.devices.device_of(context).value_or(0),
+                                           true);
 }
 
 }  // namespace ptrguard::adapters

@@ -3,7 +3,9 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdlib>
+#include <utility>
 
 #include "support/files.h"
 #include "support/text.h"
@@ -47,6 +49,17 @@ void on_process_exit(int status, void* /*unused*/) {
   if (wanted != status) std::exit(wanted);
 }
 
+void before_runtime_ends() {
+  Process* process = g_process;
+  if (process == nullptr || std::exchange(t_context.in_driver_call, true)) return;
+  try {
+    process->sanitizer.quarantine.inspect_all();
+  } catch (const std::exception& error) {
+    write_all(STDERR_FILENO, "ptrguard: cannot inspect the quarantine: " + printable(error.what()) + "\n");
+  }
+  t_context.in_driver_call = false;
+}
+
 void install_handlers() {
   pthread_key_create(&g_thread_key, on_thread_exit);
   pthread_atfork(nullptr, nullptr, on_fork_in_child);
@@ -67,7 +80,10 @@ Process* make_process() {
 
 }  // namespace
 
-Process::Process(const ParsedOptions& options) : driver(options.options.driver_queries), sanitizer(options, driver) {}
+Process::Process(const ParsedOptions& options) : driver(options.options.driver_queries), sanitizer(options, driver) {
+  // Registered after the runtime's own handler, and so run before it.
+  sanitizer.quarantine.on_first_poison = [] { std::atexit(before_runtime_ends); };
+}
 
 Process* existing_process() { return g_process; }
 
@@ -79,6 +95,7 @@ bool join_process() {
     Process* process = g_process;
     if (process == nullptr) process = make_process();
     t_context.state = &process->sanitizer.adopt_thread();
+    t_context.errno_location = &errno;
     t_context.process = process;
     pthread_setspecific(g_thread_key, process);
   } catch (const std::exception& error) {

@@ -1,6 +1,6 @@
 #include "cuda_calls/real_driver.h"
 
-#include "cuda_calls/abi.h"
+#include "cuda_calls/abi_transfers.h"
 #include "support/loaded_objects.h"
 
 namespace ptrguard {
@@ -37,36 +37,45 @@ std::optional<std::vector<ParameterSlot>> layout_from(const ParameterInfo& info,
 }  // namespace
 
 // The member's name, the driver's, and the types of the arguments.
-#define PTRGUARD_DRIVER_QUERIES(X)                                                   \
-  X(version, cuDriverGetVersion, int*)                                               \
-  X(device_count, cuDeviceGetCount, int*)                                            \
-  X(device_attribute, cuDeviceGetAttribute, int*, DeviceAttribute, int)              \
-  X(current_device, cuCtxGetDevice, int*)                                            \
-  X(current_context, cuCtxGetCurrent, Context*)                                      \
-  X(primary_state, cuDevicePrimaryCtxGetState, int, unsigned*, int*)                 \
-  X(function_name, cuFuncGetName, const char**, KernelHandle)                        \
-  X(kernel_name, cuKernelGetName, const char**, KernelHandle)                        \
-  X(function_parameter, cuFuncGetParamInfo, KernelHandle, size_t, size_t*, size_t*)  \
-  X(kernel_parameter, cuKernelGetParamInfo, KernelHandle, size_t, size_t*, size_t*)  \
-  X(function_module, cuFuncGetModule, ModuleHandle*, KernelHandle)                   \
-  X(kernel_library, cuKernelGetLibrary, ModuleHandle*, KernelHandle)                 \
-  X(pointer_attribute, cuPointerGetAttribute, void*, int, Address)                   \
-  X(address_range, cuMemGetAddressRange_v2, Address*, size_t*, Address)              \
-  X(stream_context, cuStreamGetCtx, StreamHandle, Context*)                          \
-  X(is_capturing, cuStreamIsCapturing, StreamHandle, int*)                           \
-  X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, int*)                  \
-  X(graph_nodes, cuGraphGetNodes, GraphHandle, NodeHandle*, size_t*)                 \
-  X(node_type, cuGraphNodeGetType, NodeHandle, abi::NodeType*)                       \
-  X(kernel_node_v1, cuGraphKernelNodeGetParams, NodeHandle, abi::KernelNodeV1*)      \
-  X(kernel_node_v2, cuGraphKernelNodeGetParams_v2, NodeHandle, abi::KernelNodeV2*)   \
-  X(kernel_node_attribute, cuGraphKernelNodeGetAttribute, NodeHandle, int, void*)    \
-  X(child_graph, cuGraphChildGraphNodeGetGraph, NodeHandle, GraphHandle*)            \
-  X(allocation_node, cuGraphMemAllocNodeGetParams, NodeHandle, abi::AllocationNode*) \
-  X(query, cuStreamQuery, StreamHandle)                                              \
-  X(synchronize, cuStreamSynchronize, StreamHandle)                                  \
-  X(download, cuMemcpyDtoHAsync_v2, void*, Address, size_t, StreamHandle)            \
-  X(register_host, cuMemHostRegister_v2, Address, size_t, unsigned)                  \
-  X(write_value, cuStreamWriteValue32_v2, StreamHandle, Address, uint32_t, unsigned) \
+#define PTRGUARD_DRIVER_QUERIES(X)                                                                 \
+  X(version, cuDriverGetVersion, int*)                                                             \
+  X(device_count, cuDeviceGetCount, int*)                                                          \
+  X(device_attribute, cuDeviceGetAttribute, int*, DeviceAttribute, int)                            \
+  X(current_device, cuCtxGetDevice, int*)                                                          \
+  X(current_context, cuCtxGetCurrent, Context*)                                                    \
+  X(primary_state, cuDevicePrimaryCtxGetState, int, unsigned*, int*)                               \
+  X(function_name, cuFuncGetName, const char**, KernelHandle)                                      \
+  X(kernel_name, cuKernelGetName, const char**, KernelHandle)                                      \
+  X(function_parameter, cuFuncGetParamInfo, KernelHandle, size_t, size_t*, size_t*)                \
+  X(kernel_parameter, cuKernelGetParamInfo, KernelHandle, size_t, size_t*, size_t*)                \
+  X(function_module, cuFuncGetModule, ModuleHandle*, KernelHandle)                                 \
+  X(kernel_library, cuKernelGetLibrary, ModuleHandle*, KernelHandle)                               \
+  X(pointer_attribute, cuPointerGetAttribute, void*, int, Address)                                 \
+  X(address_range, cuMemGetAddressRange_v2, Address*, size_t*, Address)                            \
+  X(stream_context, cuStreamGetCtx, StreamHandle, Context*)                                        \
+  X(is_capturing, cuStreamIsCapturing, StreamHandle, int*)                                         \
+  X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, int*)                                \
+  X(graph_nodes, cuGraphGetNodes, GraphHandle, NodeHandle*, size_t*)                               \
+  X(node_type, cuGraphNodeGetType, NodeHandle, abi::NodeType*)                                     \
+  X(kernel_node_v1, cuGraphKernelNodeGetParams, NodeHandle, abi::KernelNodeV1*)                    \
+  X(kernel_node_v2, cuGraphKernelNodeGetParams_v2, NodeHandle, abi::KernelNodeV2*)                 \
+  X(kernel_node_attribute, cuGraphKernelNodeGetAttribute, NodeHandle, int, void*)                  \
+  X(child_graph, cuGraphChildGraphNodeGetGraph, NodeHandle, GraphHandle*)                          \
+  X(allocation_node, cuGraphMemAllocNodeGetParams, NodeHandle, abi::AllocationNode*)               \
+  X(copy_node, cuGraphMemcpyNodeGetParams, NodeHandle, abi::Copy3D*)                               \
+  X(memset_node, cuGraphMemsetNodeGetParams, NodeHandle, abi::MemsetNode*)                         \
+  X(total_memory, cuDeviceTotalMem_v2, size_t*, int)                                               \
+  X(function_attribute, cuFuncGetAttribute, int*, KernelAttribute, KernelHandle)                   \
+  X(function_of, cuKernelGetFunction, KernelHandle*, KernelHandle)                                 \
+  X(resident_blocks, cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, KernelHandle, int, size_t) \
+  X(synchronize_context, cuCtxSynchronize, )                                                       \
+  X(free, cuMemFree_v2, Address)                                                                   \
+  X(set_bytes, cuMemsetD8Async, Address, uint8_t, size_t, StreamHandle)                            \
+  X(query, cuStreamQuery, StreamHandle)                                                            \
+  X(synchronize, cuStreamSynchronize, StreamHandle)                                                \
+  X(download, cuMemcpyDtoHAsync_v2, void*, Address, size_t, StreamHandle)                          \
+  X(register_host, cuMemHostRegister_v2, Address, size_t, unsigned)                                \
+  X(write_value, cuStreamWriteValue32_v2, StreamHandle, Address, uint32_t, unsigned)               \
   X(set_words, cuMemsetD32Async, Address, uint32_t, size_t, StreamHandle)
 
 struct RealDriver::Functions {
@@ -125,6 +134,36 @@ int RealDriver::device_count() {
 std::optional<int> RealDriver::attribute(int device, DeviceAttribute attribute) {
   int value = 0;
   return cuda_->device_attribute.succeeds(&value, attribute, device) ? std::make_optional(value) : std::nullopt;
+}
+
+uint64_t RealDriver::total_memory(int device) {
+  size_t bytes = 0;
+  cuda_->total_memory(&bytes, device);
+  return bytes;
+}
+
+// A limit may have been raised for the current context's function alone, so that is the one to ask.
+std::optional<int> RealDriver::kernel_attribute(KernelHandle kernel, KernelAttribute attribute) {
+  KernelHandle function{};
+  int value = 0;
+  if (!cuda_->function_of.succeeds(&function, kernel)) function = kernel;
+  return cuda_->function_attribute.succeeds(&value, attribute, function) ? std::make_optional(value) : std::nullopt;
+}
+
+std::optional<int> RealDriver::resident_blocks(KernelHandle kernel, const Shape& shape) {
+  KernelHandle function{};
+  int blocks = 0;
+  if (!cuda_->function_of.succeeds(&function, kernel)) function = kernel;
+  const bool told =
+      cuda_->resident_blocks.succeeds(&blocks, function, static_cast<int>(shape.block.volume()), shape.shared_bytes);
+  return told ? std::make_optional(blocks) : std::nullopt;
+}
+
+Status RealDriver::synchronize_context() { return cuda_->synchronize_context(); }
+Status RealDriver::free(Address address) { return cuda_->free(address); }
+
+bool RealDriver::fill(Range memory, uint8_t value, StreamHandle stream) {
+  return cuda_->set_bytes.succeeds(memory.begin, value, memory.size, stream);
 }
 
 int RealDriver::current_device() {
@@ -241,6 +280,11 @@ bool RealDriver::add_nodes(GraphHandle graph, NodeHandle parent, std::vector<Gra
     } else if (type == abi::NodeType::kAllocation && cuda_->allocation_node.succeeds(handle, &allocation)) {
       node.kind = GraphNode::Kind::kAllocation;
       node.memory = {allocation.address, allocation.bytes};
+    } else if (abi::Copy3D copy{}; type == abi::NodeType::kCopy && cuda_->copy_node.succeeds(handle, &copy)) {
+      node.transfer = transfer_of(copy);
+    } else if (abi::MemsetNode memset{};
+               type == abi::NodeType::kMemset && cuda_->memset_node.succeeds(handle, &memset)) {
+      node.transfer = transfer_of(memset);
     } else if (type == abi::NodeType::kEmpty || type == abi::NodeType::kRecordEvent || type == abi::NodeType::kFree) {
       node.kind = GraphNode::Kind::kInert;
     }

@@ -25,6 +25,12 @@ class RealDriver : public Driver {
   bool accepts_work() override { return accepts_work_; }
   int device_count() override;
   std::optional<int> attribute(int device, DeviceAttribute attribute) override;
+  uint64_t total_memory(int device) override;
+  std::optional<int> kernel_attribute(KernelHandle kernel, KernelAttribute attribute) override;
+  std::optional<int> resident_blocks(KernelHandle kernel, const Shape& shape) override;
+  Status synchronize_context() override;
+  Status free(Address address) override;
+  bool fill(Range memory, uint8_t value, StreamHandle stream) override;
   int current_device() override;
   Context current_context() override;
   bool primary_context_active(int device) override;

@@ -2,33 +2,43 @@
 // asynchronous one has the stream there, and the blocking one nothing.
 #pragma once
 
+#include "checks/copy_check.h"
 #include "checks/transfer_effects.h"
-#include "cuda_calls/abi.h"
+#include "cuda_calls/abi_transfers.h"
 #include "cuda_calls/call.h"
 
 namespace ptrguard::adapters {
 
-using Stated = Transfer::Side::Stated;
-
 inline StreamHandle stream_among() { return StreamHandle::kDefault; }
 inline StreamHandle stream_among(StreamHandle stream) { return stream; }
 
-template <typename... Async>
-void transfer(Call& call, Transfer event, Async... stream) {
-  if (call.entering()) return call.thread.counters.add(Counter::kCopies);
-  if (!call.succeeded()) return;
-  event.is_async = sizeof...(Async) != 0;
-  event.stream = call.stream(stream_among(stream...));
-  note_transfer(call.sanitizer.services, call.thread, event, call.started);
-  if (!event.is_async) call.sanitizer.watch.retire();
+// For the part of a call that is one transfer. Returns whether it has been carried out.
+inline bool check(Call& call, const Transfer& event) {
+  Services& services = call.sanitizer.services;
+  if (call.entering()) {
+    t_context.transfer_was_checked = t_context.runtime_call != nullptr;
+    call.thread.counters.add(Counter::kCopies);
+    const CopyVerdict verdict = check_transfer(services, call.thread, event, call.name());
+    call.is_reported |= verdict.reported;
+    if (verdict.refuse) call.answer = Status::kInvalidValue;
+  } else if (call.status() == Status::kInvalidValue && !call.is_reported) {
+    explain_rejected_transfer(services, call.thread, event, call.name());
+  }
+  return call.succeeded();
 }
 
-inline Transfer linear(Transfer::Side to, Transfer::Side from, uint64_t bytes) {
-  Transfer event;
-  event.to = to;
-  event.from = from;
-  event.width = bytes;
-  return event;
+template <typename... Async>
+void transfer(Call& call, Transfer event, Async... stream) {
+  event.is_async = sizeof...(Async) != 0;
+  event.stream = call.stream(stream_among(stream...));
+  call.thread.copying.reset();
+  if (check(call, event)) {
+    note_transfer(call.sanitizer.services, call.thread, event, call.started);
+    if (!event.is_async) call.sanitizer.watch.retire();
+  } else if (call.entering()) {
+    call.thread.copying = event;
+    call.thread.copying_call = call.name();
+  }
 }
 
 template <Stated To, Stated From, typename... Async>
@@ -52,45 +62,61 @@ void copy_from_array(Call& call, Address to, void* /*array*/, size_t /*offset*/,
   transfer(call, linear({To, to}, {}, bytes), stream...);
 }
 
-template <typename AbiSide>
-Transfer::Side side_of(const AbiSide& side, uint64_t z, uint64_t rows) {
-  if (side.type == abi::MemoryType::kArray) return {};
-  const Stated stated = side.type == abi::MemoryType::kHost     ? Stated::kHost
-                        : side.type == abi::MemoryType::kDevice ? Stated::kDevice
-                                                                : Stated::kEither;
-  return {stated, stated == Stated::kHost ? side.host : side.device, (z * rows + side.y) * side.pitch + side.x,
-          side.pitch, side.pitch * rows};
+template <typename Description, typename... Async>
+void copy_described(Call& call, const Description* copy, Async... stream) {
+  if (copy != nullptr) transfer(call, transfer_of(*copy), stream...);
 }
 
-template <typename... Async>
-void copy_2d(Call& call, const abi::Copy2D* copy, Async... stream) {
-  if (copy == nullptr) return;
-  Transfer event = linear(side_of(copy->to, 0, 0), side_of(copy->from, 0, 0), copy->width);
-  event.height = copy->height;
-  transfer(call, event, stream...);
+template <typename Description>
+void add_transfer_node(Call& call, void* /*node*/, GraphHandle /*graph*/, void* /*dependencies*/, size_t /*count*/,
+                       const Description* copy, Context /*context*/) {
+  if (copy != nullptr) check(call, transfer_of(*copy));
 }
 
-template <typename... Async>
-void copy_3d(Call& call, const abi::Copy3D* copy, Async... stream) {
-  if (copy == nullptr) return;
-  Transfer event = linear(side_of(copy->to, copy->to.z, copy->to.height),
-                          side_of(copy->from, copy->from.z, copy->from.height), copy->width);
-  event.height = copy->height;
-  event.depth = copy->depth;
-  transfer(call, event, stream...);
+template <typename Description>
+void set_transfer_node(Call& call, GraphExecHandle exec, NodeHandle node, const Description* copy,
+                       Context /*context*/) {
+  if (copy != nullptr && check(call, transfer_of(*copy)))
+    call.sanitizer.graphs.transfer_node_changed(exec, node, transfer_of(*copy));
 }
 
-// A batch may read its sources at any later time, so they are not taken for uploads.
-inline void copy_batch(Call& call, const Address* to, const Address* /*from*/, const size_t* sizes, size_t count,
+inline void copy_batch(Call& call, const Address* to, const Address* from, const size_t* sizes, size_t count,
                        void* /*attributes*/, size_t* /*indices*/, size_t /*attribute_count*/, StreamHandle stream) {
-  for (size_t i = 0; to != nullptr && sizes != nullptr && i < count; ++i)
-    transfer(call, linear({Stated::kEither, to[i]}, {}, sizes[i]), stream);
+  for (size_t i = 0; to != nullptr && from != nullptr && sizes != nullptr && i < count; ++i) {
+    Transfer event = linear({Stated::kEither, to[i]}, {Stated::kEither, from[i]}, sizes[i]);
+    event.reads_later = true;
+    transfer(call, event, stream);
+  }
 }
 
 inline void copy_batch_v1(Call& call, const Address* to, const Address* from, const size_t* sizes, size_t count,
                           void* attributes, size_t* indices, size_t attribute_count, size_t* /*failed*/,
                           StreamHandle stream) {
   copy_batch(call, to, from, sizes, count, attributes, indices, attribute_count, stream);
+}
+
+inline void copy_batch_3d(Call& call, size_t count, const abi::BatchCopy3D* copies, uint64_t /*flags*/,
+                          StreamHandle stream) {
+  for (size_t i = 0; copies != nullptr && i < count; ++i) {
+    const abi::BatchCopy3D& copy = copies[i];
+    // With an array on either side the lengths count elements, of a size that only the array knows.
+    if (copy.from.type != abi::BatchCopy3D::kPointer || copy.to.type != abi::BatchCopy3D::kPointer) {
+      if (call.succeeded()) call.sanitizer.services.contents.expose_all();
+      continue;
+    }
+    const auto side = [&](const abi::BatchCopy3D::Side& s) {
+      const uint64_t pitch = s.row_length != 0 ? s.row_length : copy.width;
+      return Transfer::Side{Stated::kEither, s.pointer, 0, pitch, pitch * (s.rows != 0 ? s.rows : copy.height)};
+    };
+    Transfer event = pitched(side(copy.to), side(copy.from), copy.width, copy.height, copy.depth);
+    event.reads_later = true;
+    transfer(call, event, stream);
+  }
+}
+
+inline void copy_batch_3d_v1(Call& call, size_t count, const abi::BatchCopy3D* copies, size_t* /*failed*/,
+                             uint64_t flags, StreamHandle stream) {
+  copy_batch_3d(call, count, copies, flags, stream);
 }
 
 template <typename... Arguments>
@@ -100,10 +126,7 @@ void write_anywhere(Call& call, Arguments... /*arguments*/) {
 
 template <typename Element, typename... Async>
 void fill_2d(Call& call, Address to, size_t pitch, Element /*value*/, size_t width, size_t height, Async... stream) {
-  Transfer event = linear({Stated::kDevice, to, 0, pitch}, {}, width * sizeof(Element));
-  event.height = height;
-  event.is_memset = true;
-  transfer(call, event, stream...);
+  transfer(call, memset_of(to, pitch, width * sizeof(Element), height), stream...);
 }
 
 template <typename Element, typename... Async>

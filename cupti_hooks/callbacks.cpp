@@ -1,5 +1,6 @@
 #include "cupti_hooks/callbacks.h"
 
+#include <algorithm>
 #include <cstring>
 #include <new>
 #include <tuple>
@@ -21,8 +22,9 @@ void unpack_and_adapt(void (*adapter)(Call&, Arguments...), Call& call, const vo
   [[maybe_unused]] size_t offset = 0;
   [[maybe_unused]] const auto next = [&](auto value) {
     offset = round_up(offset, alignof(decltype(value)));
-    std::memcpy(&value, static_cast<const char*>(parameters) + offset, sizeof value);
-    offset += sizeof value;
+    constexpr size_t kSize = sizeof value;  // NOLINT(bugprone-sizeof-expression): the size of a pointer is meant
+    std::memcpy(&value, static_cast<const char*>(parameters) + offset, kSize);
+    offset += kSize;
     return value;
   };
   const std::tuple<Arguments...> arguments{next(Arguments())...};  // braces evaluate in order
@@ -36,8 +38,8 @@ struct Row {
 };
 
 #define PTRGUARD_ADAPT(...) [](Call& call, const void* parameters) { unpack_and_adapt(&__VA_ARGS__, call, parameters); }
+// NOLINTNEXTLINE(modernize-avoid-c-arrays): the tables give its length
 constexpr Row kRows[] = {
-    // NOLINT(modernize-avoid-c-arrays): the tables give its length
 #define DRIVER_ROW(name, symbol, since, per_thread, ...) \
   {{#name, #symbol, Level::kDriver, since, per_thread}, false, PTRGUARD_ADAPT(__VA_ARGS__)},
 #define RUNTIME_ROW(name, symbol, per_thread, can_fail_unseen, ...) \
@@ -78,13 +80,17 @@ void on_cupti_callback(void* /*user*/, int domain, uint32_t id, const CallbackDa
     if (!Call::is_news(level)) return;
     Call* call = new (storage) Call(row->spec);
     *data->shared = reinterpret_cast<uintptr_t>(call);
-    call->can_answer = false;
     call->enter([&] { row->adapt(*call, data->parameters); });
   } else if (*data->shared == reinterpret_cast<uintptr_t>(storage)) {
     Call* call = static_cast<Call*>(storage);
     call->leave(*static_cast<const Status*>(data->result), [&] { row->adapt(*call, data->parameters); });
     call->~Call();
   }
+}
+
+bool hooks_can_miss(std::string_view symbol) {
+  return std::any_of(std::begin(kRows), std::end(kRows),
+                     [&](const Row& row) { return row.hooks_can_miss_it && symbol == row.spec.symbol; });
 }
 
 bool enable_callbacks(void* library, void* subscriber, bool for_all_events) {

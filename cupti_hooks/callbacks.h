@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace ptrguard {
 
@@ -19,6 +20,9 @@ struct CallbackData {
 
 using CuptiCallback = void(void* user, int domain, uint32_t id, const CallbackData* data);
 CuptiCallback on_cupti_callback;
+
+// Whether this runtime function can fail without the driver, and so the hooks, hearing of it.
+bool hooks_can_miss(std::string_view symbol);
 
 // Callbacks are found by name, so no CUPTI header is needed. Returns whether any was enabled.
 bool enable_callbacks(void* library, void* subscriber, bool for_all_events);

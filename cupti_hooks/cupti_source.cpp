@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "cupti_hooks/callbacks.h"
+#include "cupti_hooks/need.h"
 #include "device/platform.h"
-#include "support/elf_file.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -74,18 +75,6 @@ void start(Process& process, bool for_all_events) {
         "memory");
 }
 
-// An object that holds kernels, yet does not link the shared runtime.
-bool has_static_runtime(Address code) {
-  const auto place = object_at(code);
-  if (!place || is_vendor_library(place->object.path) || is_own_library(place->object.path)) return false;
-  const MappedFile file(place->object.is_program ? "/proc/self/exe" : place->object.path);
-  const ElfFile elf(file.bytes());
-  const auto needed = elf.needed_libraries();
-  return elf.section(".nvFatBinSegment") != nullptr &&
-         std::none_of(needed.begin(), needed.end(),
-                      [](std::string_view name) { return starts_with(name, "libcudart"); });
-}
-
 template <typename Work>
 void as_own_work(Work work) noexcept {
   const int error = errno;
@@ -115,7 +104,7 @@ void consider_cupti(const CallSpec& spec, Address caller) noexcept {
       process.driver.attach();
       start(process, true);
       process.has_report = true;
-    } else if (spec.level == Level::kDriver && has_static_runtime(caller)) {
+    } else if (spec.level == Level::kDriver && is_needed_for(caller)) {
       start(process, false);
     }
   });

@@ -2,12 +2,6 @@
 
 namespace ptrguard {
 
-bool Devices::several() {
-  int count = count_.load(std::memory_order_relaxed);
-  if (count == 0) count_ = count = driver_.device_count();
-  return count > 1;
-}
-
 int Devices::architecture(int device) {
   return 10 * driver_.attribute(device, DeviceAttribute::kCapabilityMajor).value_or(0) +
          driver_.attribute(device, DeviceAttribute::kCapabilityMinor).value_or(0);

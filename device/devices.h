@@ -24,7 +24,10 @@ class Devices {
 
   // With one GPU this asks the driver nothing.
   int current() { return several() ? driver_.current_device() : 0; }
-  bool several();
+  bool several() {
+    if (count_.load(std::memory_order_relaxed) == 0) count_ = driver_.device_count();
+    return count_.load(std::memory_order_relaxed) > 1;
+  }
   // 90 for compute capability 9.0; 0 if unknown.
   int architecture(int device);
   // A failed query counts as no.

@@ -6,17 +6,31 @@
 #include <vector>
 
 #include "device/handles.h"
+#include "device/transfer.h"
 #include "support/address.h"
 #include "support/shape.h"
 
 namespace ptrguard {
 
 enum class DeviceAttribute : int {
+  kMostThreadsPerBlock = 1,
+  kMostBlockX = 2,  // y and z follow, here and for the grid
+  kMostGridX = 5,
+  kMostSharedBytes = 8,
+  kProcessorCount = 16,
   kIntegrated = 18,
   kCapabilityMajor = 75,
   kCapabilityMinor = 76,
   kPageableMemoryAccess = 88,
   kHostPointerForRegisteredMemory = 91,
+  kMostSharedBytesOnRequest = 97,
+};
+
+enum class KernelAttribute : int {
+  kMostThreadsPerBlock = 0,
+  kStaticSharedBytes = 1,
+  kRegisters = 4,
+  kMostDynamicSharedBytes = 8
 };
 
 struct ParameterSlot {
@@ -37,9 +51,10 @@ struct GraphNode {
   NodeHandle handle{};
   Kind kind = Kind::kOther;
   LaunchRequest launch;
-  Range memory;                // of kAllocation
-  bool hides_kernels = false;  // a conditional node, whose body may never run
-  NodeHandle parent{};         // the outermost child-graph node that holds it, if any
+  std::optional<Transfer> transfer;  // of a copy or memset
+  Range memory;                      // of kAllocation
+  bool hides_kernels = false;        // a conditional node, whose body may never run
+  NodeHandle parent{};               // the outermost child-graph node that holds it, if any
 };
 
 class Driver {
@@ -58,6 +73,7 @@ class Driver {
 
   virtual int device_count() = 0;
   virtual std::optional<int> attribute(int device, DeviceAttribute attribute) = 0;
+  virtual uint64_t total_memory(int device) = 0;
   virtual int current_device() = 0;
   virtual Context current_context() = 0;
   virtual bool primary_context_active(int device) = 0;
@@ -65,6 +81,9 @@ class Driver {
   virtual std::optional<std::string> kernel_name(KernelHandle kernel) = 0;
   virtual std::optional<std::vector<ParameterSlot>> kernel_layout(KernelHandle kernel) = 0;
   virtual std::optional<ModuleHandle> kernel_module(KernelHandle kernel) = 0;
+  virtual std::optional<int> kernel_attribute(KernelHandle kernel, KernelAttribute attribute) = 0;
+  // How many blocks of this shape one multiprocessor holds at once.
+  virtual std::optional<int> resident_blocks(KernelHandle kernel, const Shape& shape) = 0;
 
   // The allocation that holds this address, whoever made it. Its size is 0 if the driver does not tell it.
   virtual std::optional<Range> allocation_at(Address address) = 0;
@@ -80,6 +99,9 @@ class Driver {
   // ---- Only where accepts_work().
   virtual Status query(StreamHandle stream) = 0;
   virtual Status synchronize(StreamHandle stream) = 0;
+  virtual Status synchronize_context() = 0;
+  virtual Status free(Address address) = 0;
+  virtual bool fill(Range memory, uint8_t value, StreamHandle stream) = 0;
   // Copies device memory to the host, ordered after the stream's work.
   virtual bool read(Range source, void* destination, StreamHandle stream) = 0;
   // Lets the current context write these host pages, and returns the address at which it does so.

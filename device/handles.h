@@ -22,10 +22,12 @@ enum class Status : int {
   kInvalidValue = 1,
   kOutOfMemory = 2,
   kNotInitialized = 3,
+  kNoBinaryForGpu = 209,
   kInvalidHandle = 400,
   kNotFound = 500,
   kNotReady = 600,
   kIllegalAddress = 700,
+  kOutOfResources = 701,
   kLaunchTimeout = 702,
   kAssert = 710,
   kHardwareStackError = 714,
@@ -34,6 +36,7 @@ enum class Status : int {
   kInvalidAddressSpace = 717,
   kInvalidPc = 718,
   kLaunchFailed = 719,
+  kCooperativeLaunchTooLarge = 720,
 };
 
 // Whether a kernel has died and taken its context with it.

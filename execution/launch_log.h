@@ -65,6 +65,12 @@ class LaunchLog {
     const size_t index = (first_ + count_++) % kCapacity;
     if (index == records_.size()) records_.emplace_back();
     copy(launch, records_[index]);
+    // The driver's own work leaves little in the cache, and the next record was last touched long ago.
+    if (index + 2 < records_.size()) {
+      __builtin_prefetch(records_[index + 1].words.data(), 1);
+      for (size_t at = 0; at < sizeof(LaunchRecord); at += 64)
+        __builtin_prefetch(reinterpret_cast<char*>(&records_[index + 2]) + at, 1);
+    }
   }
 
   // Returns false if some that may be in flight have been pushed out.
@@ -85,7 +91,8 @@ class LaunchLog {
   static void copy(const LaunchRecord& from, LaunchRecord& to) {
     if (to.kernel != from.kernel) to.kernel = from.kernel;  // the count that threads share stays untouched
     if (to.nodes != from.nodes) to.nodes = from.nodes;
-    to.words.assign(from.words.data(), from.words.data() + std::min(from.words.size(), kWordsKept));
+    to.words.resize(std::min(from.words.size(), kWordsKept));
+    for (size_t i = 0; i < to.words.size(); ++i) to.words[i] = from.words[i];
     to.shape = from.shape;
     place_in(to, from);
   }

@@ -48,7 +48,7 @@ void* find_linked(size_t row, Address caller) {
   return real;
 }
 
-void* real_function(size_t row, size_t slot, Address caller) {
+[[gnu::always_inline]] inline void* real_function(size_t row, size_t slot, Address caller) {
   void* real = g_real[row][slot].load(std::memory_order_acquire);
   return real != nullptr ? real : find_linked(row, caller);
 }

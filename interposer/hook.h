@@ -11,6 +11,7 @@
 
 #include "cuda_calls/call.h"
 #include "cupti_hooks/cupti_source.h"
+#include "interposer/segv_hooks.h"
 
 namespace ptrguard {
 
@@ -36,13 +37,15 @@ Status intercept(const CallSpec& spec, void* real, Address caller, void (*adapte
   const auto function = reinterpret_cast<Status (*)(Arguments...)>(real);
   if (function == nullptr) return Status::kNotInitialized;  // reached through a weak reference, with no CUDA loaded
   if (!Call::is_news(spec.level)) return function(arguments...);
+  if (!t_context.process->has_report.load(std::memory_order_relaxed)) watch_segmentation_faults();
   if (spec.since == kFirstCudaVersion || !t_context.process->has_report.load(std::memory_order_relaxed))
     consider_cupti(spec, caller);
   if (!t_context.process->listens_to_hooks.load(std::memory_order_relaxed)) return function(arguments...);
   Call call(spec);
   const auto adapt = [&] { adapter(call, arguments...); };
   call.enter(adapt);
-  const Status status = call.answer ? *call.answer : function(arguments...);
+  Status status = call.answer ? *call.answer : function(arguments...);
+  if (status == Status::kOutOfMemory && call.make_room()) status = function(arguments...);
   call.leave(status, adapt);
   return status;
 }

@@ -153,18 +153,32 @@ std::optional<std::vector<bool>> CodeImage::words_read(const std::string& kernel
   return Cubin(cubin->unpack()).words_read(kernel);
 }
 
-bool CodeImage::has_variable(const std::string& name, uint64_t size, int architecture) {
+std::map<std::string, uint64_t> CodeImage::variables(int architecture) {
   const std::lock_guard<std::mutex> lock(mutex_);
-  const auto matches = [&](std::string_view symbol, uint64_t bytes) {
-    return bytes == size && demangled(std::string(symbol)) == name;
-  };
-  if (const FatbinEntry* cubin = cubin_entry(architecture)) {
-    const auto& variables = facts(*cubin).variables;
-    return std::any_of(variables.begin(), variables.end(), [&](const auto& v) { return matches(v.first, v.second); });
+  if (const FatbinEntry* cubin = cubin_entry(architecture)) return facts(*cubin).variables;
+  std::map<std::string, uint64_t> sizes;
+  if (const auto module = running_ptx(parts_[0], architecture)) {
+    for (const auto& variable : module->variables()) sizes.emplace(variable.first, variable.second.size);
   }
-  const auto module = running_ptx(parts_[0], architecture);
-  return module && std::any_of(module->variables().begin(), module->variables().end(),
-                               [&](const auto& v) { return matches(v.first, v.second.size); });
+  return sizes;
+}
+
+std::optional<uint64_t> CodeImage::variable_size(const std::string& symbol, int architecture) {
+  const auto sizes = variables(architecture);
+  const auto found = sizes.find(symbol);
+  return found == sizes.end() ? std::nullopt : std::make_optional(found->second);
+}
+
+bool CodeImage::has_variable(const std::string& name, uint64_t size, int architecture) {
+  const auto sizes = variables(architecture);
+  return std::any_of(sizes.begin(), sizes.end(),
+                     [&](const auto& v) { return v.second == size && demangled(v.first) == name; });
+}
+
+int CodeImage::newest_architecture() const {
+  int newest = 0;
+  for (const FatbinEntry& entry : parts_[0].entries) newest = std::max(newest, entry.architecture);
+  return newest;
 }
 
 }  // namespace ptrguard

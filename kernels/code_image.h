@@ -24,6 +24,9 @@ class CodeImage {
   // Null where the image has no PTX for this kernel, or only that of another architecture's code.
   std::shared_ptr<const ptx::Module> ptx(const std::string& kernel, int architecture);
   std::optional<std::vector<bool>> words_read(const std::string& kernel, int architecture);
+  std::optional<uint64_t> variable_size(const std::string& symbol, int architecture);
+  // 0 for bare PTX, which suits any.
+  int newest_architecture() const;
   // Takes a demangled name.
   bool has_variable(const std::string& name, uint64_t size, int architecture);
 
@@ -39,6 +42,7 @@ class CodeImage {
     std::optional<int> virtual_architecture;
   };
 
+  std::map<std::string, uint64_t> variables(int architecture);
   void add_part(Bytes bytes);
   void require_loaded() const;
   const FatbinEntry* cubin_entry(int architecture) const;

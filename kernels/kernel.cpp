@@ -38,7 +38,7 @@ void Kernel::set_layout(const Layout& layout) {
   }
 }
 
-void Kernel::set_ptx(std::shared_ptr<const ptx::Module> ptx) {
+void Kernel::set_ptx(const std::shared_ptr<const ptx::Module>& ptx) {
   const ptx::Function& declared = *ptx->function(symbol);
   const auto same_size = [](const Parameter& a, const ptx::Variable& b) { return a.size == b.size; };
   if (!std::equal(parameters.begin(), parameters.end(), declared.parameters.begin(), declared.parameters.end(),
@@ -63,7 +63,7 @@ size_t Kernel::parameter_of(uint32_t word) const {
   return static_cast<size_t>(after - parameters.begin()) - 1;
 }
 
-bool Kernel::gather(const LaunchRequest& request, uint64_t* words) const {
+[[gnu::hot]] bool Kernel::gather(const LaunchRequest& request, uint64_t* words) const {
   const Bytes packed = request.parameters == nullptr ? packed_arguments(request.extra) : Bytes();
   for (size_t i = 0; i < parameters.size(); ++i) {
     const Parameter& parameter = parameters[i];
@@ -77,6 +77,8 @@ bool Kernel::gather(const LaunchRequest& request, uint64_t* words) const {
     uint64_t* destination = words + parameter.first_word;
     if (parameter.size == kWordBytes) {
       std::memcpy(destination, source, kWordBytes);
+    } else if (parameter.size == sizeof(uint32_t)) {
+      *destination = read_at<uint32_t>({static_cast<const char*>(source), sizeof(uint32_t)}, 0);
     } else {
       destination[(parameter.size - 1) / kWordBytes] = 0;
       std::memcpy(destination, source, parameter.size);

@@ -38,7 +38,7 @@ struct Kernel {
 
   void set_layout(const Layout& layout);
   // Leaves the kernel without PTX if that disagrees with the layout.
-  void set_ptx(std::shared_ptr<const ptx::Module> ptx);
+  void set_ptx(const std::shared_ptr<const ptx::Module>& ptx);
 
   size_t parameter_of(uint32_t word) const;
   // Fills `word_count` words. False if the launch does not supply them all, which the driver will reject.

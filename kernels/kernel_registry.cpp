@@ -123,7 +123,7 @@ void KernelRegistry::read_code(Kernel& kernel, const std::vector<LoadedObject>& 
   }
   // Vendors' kernels may read past a buffer on purpose, knowing the allocator, so they are never rehearsed.
   if (!kernel.has_layout || kernel.is_vendor) return;
-  if (auto ptx = kernel.image->ptx(kernel.symbol, kernel.architecture)) kernel.set_ptx(std::move(ptx));
+  if (auto ptx = kernel.image->ptx(kernel.symbol, kernel.architecture)) kernel.set_ptx(ptx);
 }
 
 std::unique_ptr<Kernel> KernelRegistry::describe(KernelHandle handle, int architecture,

@@ -17,8 +17,31 @@ enum class MemoryKind : uint8_t {
   kInterop,
   kVariable,
   kGraph,
+  kBlock,      // part of another allocation, as a pool allocator has told
   kUntracked,  // the driver knows it, but its allocation was not seen
 };
+
+// The functions that release memory.
+enum class Releaser : uint8_t { kFree, kFreeHost, kUnregister, kCloseIpc, kUnmap, kHostAllocator, kPool, kNone };
+
+constexpr Releaser releaser_of(MemoryKind kind) {
+  switch (kind) {
+    case MemoryKind::kPinned: return Releaser::kFreeHost;
+    case MemoryKind::kRegistered: return Releaser::kUnregister;
+    case MemoryKind::kIpc: return Releaser::kCloseIpc;
+    case MemoryKind::kMapped: return Releaser::kUnmap;
+    case MemoryKind::kBlock: return Releaser::kPool;
+    case MemoryKind::kVariable: return Releaser::kNone;
+    default: return Releaser::kFree;
+  }
+}
+
+// The driver maps memory by pages of this size, and packs small allocations into them.
+constexpr uint64_t kGpuPageBytes = 2 << 20;
+constexpr Range pages_of(Range range) {
+  return Range::between(range.begin.aligned_down(kGpuPageBytes),
+                        (range.end() - 1).aligned_down(kGpuPageBytes) + kGpuPageBytes);
+}
 
 // A range that a GPU can reach.
 struct Allocation {
@@ -34,8 +57,12 @@ struct Allocation {
   MemoryKind kind = MemoryKind::kDevice;
   bool shared = false;  // another process may write it
 
+  bool has_blocks = false;
+  bool is_in_host_memory = false;  // of kBlock
+
   bool is_host_visible() const {
-    return kind == MemoryKind::kManaged || kind == MemoryKind::kPinned || kind == MemoryKind::kRegistered;
+    return is_in_host_memory || kind == MemoryKind::kManaged || kind == MemoryKind::kPinned ||
+           kind == MemoryKind::kRegistered;
   }
   // Graph allocations share addresses over time, and pages are registered whole.
   bool has_exact_bounds() const {
@@ -58,6 +85,8 @@ struct Release {
   StackId stack = StackId::kNone;
   Sequence sequence = 0;
   Stream stream;  // of kStreamOrderedFree
+  // The driver still counts it as allocated: the quarantine has it, or a pool.
+  bool is_held = false;
 };
 
 struct FreedAllocation {

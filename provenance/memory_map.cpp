@@ -50,6 +50,7 @@ uint64_t MemoryMap::add(Allocation allocation) {
   const Writing lock(mutex_);
   if (allocation.kind == MemoryKind::kMapped) join_neighbours(allocation);
   erase_overlapping(live_, allocation.range);
+  erase_overlapping(blocks_, allocation.range);
   allocation.id = ++last_id_;
   live_.emplace(allocation.range.begin, allocation);
   filter_.admit(allocation.range);
@@ -80,14 +81,53 @@ void MemoryMap::remember(const Allocation& allocation, const Release& release) {
 }
 
 MemoryMap::Live::iterator MemoryMap::retire(Live::iterator entry, const Release& release) {
+  if (entry->second.has_blocks) erase_overlapping(blocks_, entry->second.range);
   remember(entry->second, release);
   return live_.erase(entry);
 }
 
-void MemoryMap::release(const Allocation& allocation, const Release& release) {
+bool MemoryMap::release(const Allocation& allocation, const Release& release) {
   const Writing lock(mutex_);
-  const auto entry = live_.find(allocation.range.begin);
-  if (entry != live_.end() && entry->second.id == allocation.id) retire(entry, release);
+  Live& list = allocation.kind == MemoryKind::kBlock ? blocks_ : live_;
+  const auto entry = list.find(allocation.range.begin);
+  if (entry == list.end() || entry->second.id != allocation.id) return false;
+  if (entry->second.has_blocks) erase_overlapping(blocks_, allocation.range);
+  remember(entry->second, release);
+  list.erase(entry);
+  return true;
+}
+
+void MemoryMap::let_go(const Allocation& allocation) {
+  const Writing lock(mutex_);
+  const auto entry = freed_.find(allocation.range.begin);
+  if (entry != freed_.end() && entry->second.allocation.id == allocation.id) entry->second.release.is_held = false;
+}
+
+bool MemoryMap::add_block(Range range, StackId stack) {
+  const Writing lock(mutex_);
+  const auto entry = first_ending_after(live_, range.begin);
+  if (entry == live_.end() || !entry->second.range.contains(range)) return false;
+  Allocation& whole = entry->second;
+  // From here on a freed range inside it is a freed block, so older history must go.
+  erase_overlapping(freed_, whole.has_blocks ? range : whole.range);
+  erase_overlapping(blocks_, range);
+  whole.has_blocks = true;
+  Allocation block = allocation_of(range, MemoryKind::kBlock);
+  block.id = ++last_id_;
+  block.stack = stack;
+  block.device = whole.device;
+  block.is_in_host_memory = whole.is_host_visible();
+  blocks_.emplace(range.begin, block);
+  invalidate();
+  return true;
+}
+
+// What lies between the blocks is the pool's own, and counts as the allocation.
+std::optional<Allocation> MemoryMap::block_or_rest(const Allocation& whole, Address address) const {
+  if (!whole.has_blocks) return whole;
+  if (auto block = holding(blocks_, address)) return block;
+  const auto freed = holding(freed_, address);
+  return freed && freed->allocation.kind == MemoryKind::kBlock ? std::nullopt : std::make_optional(whole);
 }
 
 void MemoryMap::forget(const Allocation& allocation) {
@@ -121,6 +161,7 @@ void MemoryMap::unmap(Range range, const Release& release) {
       part.id = ++last_id_;
       if (rest.size != 0) live_.emplace(rest.begin, part);
     }
+    erase_overlapping(blocks_, gone);
     part.range = gone;
     part.id = ++last_id_;
     remember(part, release);
@@ -136,6 +177,12 @@ void MemoryMap::update(Address address, const std::function<void(Allocation&)>& 
 
 std::optional<Allocation> MemoryMap::live_at(Address address) const {
   const Reading lock(mutex_);
+  const auto whole = holding(live_, address);
+  return whole ? block_or_rest(*whole, address) : whole;
+}
+
+std::optional<Allocation> MemoryMap::whole_at(Address address) const {
+  const Reading lock(mutex_);
   return holding(live_, address);
 }
 
@@ -143,7 +190,7 @@ std::optional<Allocation> MemoryMap::live_at_or_ending_at(Address address) const
   const Reading lock(mutex_);
   const auto after = live_.upper_bound(address);
   if (after == live_.begin() || address > std::prev(after)->second.range.end()) return std::nullopt;
-  return std::prev(after)->second;
+  return block_or_rest(std::prev(after)->second, address);
 }
 
 std::optional<FreedAllocation> MemoryMap::freed_at(Address address) const {
@@ -151,10 +198,20 @@ std::optional<FreedAllocation> MemoryMap::freed_at(Address address) const {
   return holding(freed_, address);
 }
 
-bool MemoryMap::any_live_in(Range range) const {
+bool MemoryMap::any_live_in(Range range, uint64_t other_than_id) const {
   const Reading lock(mutex_);
-  const auto entry = first_ending_after(live_, range.begin);
+  auto entry = first_ending_after(live_, range.begin);
+  if (entry != live_.end() && entry->second.id == other_than_id) ++entry;
   return entry != live_.end() && entry->second.range.overlaps(range);
+}
+
+bool MemoryMap::any_held_in(Range range) const {
+  const Reading lock(mutex_);
+  for (auto entry = first_ending_after(freed_, range.begin); entry != freed_.end() && entry->first < range.end();
+       ++entry) {
+    if (entry->second.release.is_held) return true;
+  }
+  return false;
 }
 
 bool MemoryMap::any_live(const Test& test) const {

@@ -22,7 +22,11 @@ class MemoryMap {
   // Takes the place of whatever it overlaps. A virtual memory mapping joins those that touch it. Returns its id.
   uint64_t add(Allocation allocation);
   // Only if it is still that allocation: another thread may have been given its address already.
-  void release(const Allocation& allocation, const Release& release);
+  bool release(const Allocation& allocation, const Release& release);
+  // The driver has been given a held allocation back.
+  void let_go(const Allocation& allocation);
+  // A pool's block stands in front of the allocation that it lies in. False if it lies in none.
+  bool add_block(Range range, StackId stack);
   // Leaves no history: the address is unknown from here on.
   void forget(const Allocation& allocation);
   // Returns what was released.
@@ -32,10 +36,13 @@ class MemoryMap {
   void update(Address address, const std::function<void(Allocation&)>& change);
 
   std::optional<Allocation> live_at(Address address) const;
+  // What CUDA allocated, whatever blocks it has.
+  std::optional<Allocation> whole_at(Address address) const;
   // A pointer just past the end of a buffer belongs to that buffer.
   std::optional<Allocation> live_at_or_ending_at(Address address) const;
   std::optional<FreedAllocation> freed_at(Address address) const;
-  bool any_live_in(Range range) const;
+  bool any_live_in(Range range, uint64_t other_than_id = 0) const;
+  bool any_held_in(Range range) const;
   bool any_live(const Test& test) const;
   std::vector<Allocation> live(const Test& test) const;
 
@@ -53,10 +60,11 @@ class MemoryMap {
 
   Live::iterator retire(Live::iterator entry, const Release& release);
   void remember(const Allocation& allocation, const Release& release);
+  std::optional<Allocation> block_or_rest(const Allocation& whole, Address address) const;
   void join_neighbours(Allocation& allocation);
 
   mutable std::shared_mutex mutex_;
-  Live live_;
+  Live live_, blocks_;
   std::map<Address, FreedAllocation> freed_;
   std::deque<std::pair<Address, uint64_t>> freed_order_;  // address and id
   uint64_t last_id_ = 0;

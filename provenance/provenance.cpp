@@ -10,7 +10,6 @@ namespace ptrguard {
 namespace {
 
 constexpr uint64_t kNullPageBytes = 1 << 16;
-constexpr uint64_t kGpuPageBytes = 2 << 20;
 
 // Managed memory, and on Tegra all of it, is mapped from a device file. Pinned blocks look like any shared anonymous
 // mapping but for their alignment.
@@ -52,6 +51,8 @@ Description Provenance::classify(Address address) {
   Description description;
   description.address = address;
   description.allocation = map_.live_at(address);
+  const auto freed = description.allocation ? std::nullopt : map_.freed_at(address);
+  if (freed && freed->release.is_held) return description_of(address, *freed);
   if (!description.allocation && address.value() >= kNullPageBytes) {
     if (const auto range = driver_.allocation_at(address))
       description.allocation = allocation_of(*range, MemoryKind::kUntracked);
@@ -60,7 +61,6 @@ Description Provenance::classify(Address address) {
     description.place = Place::kLive;
     return description;
   }
-  const auto freed = map_.freed_at(address);
   const bool readable = is_readable(address);
   if (freed) {
     description.allocation = freed->allocation;
@@ -79,6 +79,7 @@ Description Provenance::classify(Address address) {
 Description Provenance::describe(Address address) {
   Description description = classify(address);
   if (description.place != Place::kFreed && !is_host(description.place)) return description;
+  if (description.release && description.release->is_held) return description;
   const std::vector<Mapping> mappings = current_mappings();
   const auto mapping =
       std::find_if(mappings.begin(), mappings.end(), [&](const Mapping& m) { return m.range.contains(address); });
@@ -136,13 +137,13 @@ bool Provenance::shares_a_page_with_live_memory(Address address) {
   if (map_.any_live_in({address.aligned_down(host_page), host_page})) return true;
   // Registered memory is mapped by host pages, so its neighbours in a GPU page's distance gain nothing from it.
   const Range page{address.aligned_down(kGpuPageBytes), kGpuPageBytes};
-  return map_.any_live_in(page) && !is_host(describe(address).place);
+  return (map_.any_live_in(page) || map_.any_held_in(page)) && !is_host(describe(address).place);
 }
 
 bool Provenance::is_wholly_unreachable(Range range) {
   // The part below address 0 wraps to the top of the address space, where nothing is mapped.
   if (range.end() < range.begin) range = Range::between(Address(), range.end());
-  if (map_.any_live_in(range)) return false;
+  if (map_.any_live_in(range) || map_.any_held_in(range)) return false;
   const std::vector<Mapping> mappings = current_mappings();
   return !mappings.empty() && std::none_of(mappings.begin(), mappings.end(), [&](const Mapping& mapping) {
     return mapping.range.overlaps(range) && may_be_cudas(mapping);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "device/transfer.h"
 #include "provenance/description.h"
 #include "ptx/rehearsal.h"
 #include "reporter/kinds.h"
@@ -75,6 +76,60 @@ struct FaultFacts {
   bool list_is_whole = true;
 };
 
+// Of a finding that is not about a launch.
+struct CallFacts {
+  enum class Problem {
+    // Copies and memsets.
+    kOutOfBounds,
+    kNoAllocation,
+    kFreed,
+    kShortPitch,
+    kWrongSide,
+    kHostSideFaulted,
+    // Frees.
+    kFreedBefore,
+    kInterior,
+    kWrongReleaser,
+    kNotAllocated,
+    // The rest.
+    kHostRead,
+    kHostWrite,
+    kHostAccess,
+    kPoisonDamaged,
+    kLeak,
+  };
+
+  explicit CallFacts(Problem what, const char* call = "") : problem(what), name(call) {}
+
+  Problem problem;
+  const char* name;
+  std::optional<Transfer> transfer;
+  bool is_source = false;            // the side at fault
+  Range bounds;                      // of the memory that it leaves
+  std::optional<Description> other;  // the other side
+  uint64_t leaked_bytes = 0, leaked_blocks = 0;
+};
+
+struct BrokenLimit {
+  enum class What {
+    kEmptyGrid,
+    kEmptyBlock,
+    kThreads,
+    kBlockAxis,
+    kGridAxis,
+    kThreadsOfKernel,
+    kSharedMemory,
+    kSharedMemoryUnrequested,
+    kResidentBlocks,
+    kArchitecture
+  };
+
+  What what = What::kThreads;
+  int axis = 0;
+  uint64_t asked = 0, limit = 0;
+  int detail = 0;  // the kernel's registers, or the shared memory that it could ask for
+};
+
 struct Hint {
   enum class Kind {
     kNone,
@@ -101,6 +156,20 @@ struct Hint {
     kTailGuard,       // `amount` threads launched
     kAlignment,       // `amount` bytes
     kEnablePeerAccess,
+    kWithinLimit,
+    kPitchOfAnother,   // `allocation`; `amount` is this side's own pitch, if it has one
+    kPitchInElements,  // `amount` bytes an element
+    kRowPointers,
+    kCopySizeInElements,  // `amount` bytes an element
+    kSizeOfAnother,       // `allocation`
+    kDirection,
+    kCopyToSymbol,
+    kFreeTheStart,   // `allocation`
+    kRightReleaser,  // `allocation`
+    kFreeOnHost,
+    kCopyToHost,
+    kWaitBeforeManaged,
+    kRerunWithoutQuarantine,
     kRerunWithSync,
     kLookInsideKernel,
   };
@@ -118,6 +187,8 @@ enum class Outcome {
   kRefused,
   kWentAhead,
   kAborted,
+  kRejectedByCuda,
+  kSignalDelivered,
   kUnproven,       // a warning before the launch
   kLegalHere,      // this GPU reads pageable memory
   kRestsOnUnknown  // without a GPU: it may follow from bytes that no kernel wrote
@@ -138,6 +209,8 @@ struct Finding {
   std::optional<AccessFacts> access;
   std::optional<VariableFacts> variable;
   std::optional<FaultFacts> fault;
+  std::optional<CallFacts> call;
+  std::optional<BrokenLimit> limit;
   Hint hint;
 
   StackId stack = StackId::kNone;

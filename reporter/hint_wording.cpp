@@ -2,6 +2,34 @@
 #include "support/text.h"
 
 namespace ptrguard {
+namespace {
+
+const char* releaser_text(Releaser releaser) {
+  switch (releaser) {
+    case Releaser::kFreeHost: return "release it with cudaFreeHost.";
+    case Releaser::kUnregister: return "call cudaHostUnregister, then release it as it was allocated.";
+    case Releaser::kCloseIpc: return "release it with cudaIpcCloseMemHandle.";
+    case Releaser::kUnmap: return "release it with cuMemUnmap.";
+    case Releaser::kPool: return "give it back to its pool.";
+    case Releaser::kNone: return "a device variable is never freed.";
+    default: return "release it with cudaFree.";
+  }
+}
+
+std::string direction_text(const Finding& finding) {
+  const auto side = [](const Description& pointer) { return is_host(pointer.place) ? "Host" : "Device"; };
+  const CallFacts& call = *finding.call;
+  if (!call.other || (!is_host(call.other->place) && call.other->place != Place::kLive)) return {};
+  const Description &from = call.is_source ? *finding.pointer : *call.other,
+                    &to = call.is_source ? *call.other : *finding.pointer;
+  const std::string kind = std::string("cudaMemcpy") + side(from) + "To" + side(to);
+  if (is_host(from.place) == is_host(to.place))
+    return "for these pointers the kind is " + kind + ". One of them is probably not the one that was meant.";
+  return "for these pointers the kind is " + kind +
+         ". If that is not what was meant, swap them: the destination comes first.";
+}
+
+}  // namespace
 
 std::string Wording::hint(const Finding& finding) {
   const Hint& hint = finding.hint;
@@ -72,6 +100,33 @@ std::string Wording::hint(const Finding& finding) {
     case Hint::Kind::kEnablePeerAccess:
       return "call cudaSetDevice(" + std::to_string(finding.pointer->allocation->device) +
              ") before the launch, give this GPU peer access, or copy the data over.";
+    case Hint::Kind::kWithinLimit: return remedy(*finding.limit);
+    case Hint::Kind::kPitchOfAnother:
+      return "that is the pitch of " + allocation_text(*hint.allocation) + ". " +
+             (hint.amount != 0
+                  ? "This memory's own is " + std::to_string(hint.amount) + "."
+                  : "For packed rows the pitch is their width, " + std::to_string(finding.call->transfer->width) + ".");
+    case Hint::Kind::kPitchInElements:
+      return "a pitch is in bytes. This one looks like a count of " + std::to_string(hint.amount) + "-byte elements.";
+    case Hint::Kind::kRowPointers:
+      return "the source holds pointers, as a table of rows does. A 2D copy needs the rows in one block: allocate them "
+             "so, or copy each by itself.";
+    case Hint::Kind::kCopySizeInElements:
+      return "the copy is exactly " + std::to_string(hint.amount) +
+             " times the memory's size. Either that was given in elements, or this one was multiplied by sizeof twice.";
+    case Hint::Kind::kSizeOfAnother:
+      return "that is the size of the other side, " + allocation_text(*hint.allocation) + ".";
+    case Hint::Kind::kDirection: return direction_text(finding);
+    case Hint::Kind::kCopyToSymbol:
+      return "reach a device variable with cudaMemcpyToSymbol, cudaMemcpyFromSymbol or cudaGetSymbolAddress.";
+    case Hint::Kind::kFreeTheStart:
+      return "free the pointer that the allocation returned, " + hex(hint.allocation->range.begin.value()) + ".";
+    case Hint::Kind::kRightReleaser: return releaser_text(releaser_of(hint.allocation->kind));
+    case Hint::Kind::kFreeOnHost: return "memory from malloc or new is released with free or delete.";
+    case Hint::Kind::kCopyToHost: return "copy the data with cudaMemcpy, or allocate it with cudaMallocManaged.";
+    case Hint::Kind::kWaitBeforeManaged:
+      return "on this GPU the host may not touch managed memory while a kernel runs. Call cudaDeviceSynchronize first.";
+    case Hint::Kind::kRerunWithoutQuarantine: return "with quarantine=0:sync=1 that kernel may fault, and so be named.";
     case Hint::Kind::kRerunWithSync: return "run again with sync=1 to learn which launch it is.";
     case Hint::Kind::kLookInsideKernel:
       return finding.fault->status == Status::kAssert ? "the kernel's own message, above, names the assertion."

@@ -123,6 +123,21 @@ class FactWriter {
   Symbolizer& symbolizer_;
 };
 
+json copy_json(const CallFacts& call) {
+  const Transfer& transfer = *call.transfer;
+  const Transfer::Side& side = call.is_source ? transfer.from : transfer.to;
+  json item{{"side", call.is_source ? "source" : "destination"},
+            {"start", address(side.first())},
+            {"span", transfer.extent(side).size},
+            {"width", transfer.width},
+            {"height", transfer.height},
+            {"depth", transfer.depth},
+            {"pitch", side.pitch}};
+  if (call.problem == CallFacts::Problem::kOutOfBounds)
+    item["bounds"] = json{{"address", address(call.bounds.begin)}, {"size", call.bounds.size}};
+  return item;
+}
+
 json coverage_json(const Coverage& coverage) {
   json item{{"kernels_executed", coverage.kernels_executed},
             {"events", coverage.events},
@@ -166,6 +181,13 @@ std::string finding_json(const Entry& entry, Symbolizer& symbolizer) {
     item["stored_in"] = json{{"address", address(holder->location)},
                              {"allocation", write.allocation(holder->allocation, true)},
                              {"copied_at", write.stack(holder->copied_at)}};
+  }
+  if (const auto& limit = finding.limit) item["limit"] = json{{"asked", limit->asked}, {"allowed", limit->limit}};
+  if (const auto& call = finding.call) {
+    if (*call->name != '\0') item["call"] = call->name;
+    if (call->transfer) item["copy"] = copy_json(*call);
+    if (finding.kind == Kind::kLeak)
+      item["leak"] = json{{"bytes", call->leaked_bytes}, {"allocations", call->leaked_blocks}};
   }
   if (const auto& variable = finding.variable) {
     item["variable"] = json{{"name", text(variable->name)}, {"size", variable->size}, {"offset", variable->offset}};

@@ -15,13 +15,22 @@ enum class Kind {
   kUseAfterFree,
   kKernelOutOfBounds,
   kKernelFault,
+  kLaunchRejected,
+  kCopyOutOfBounds,
+  kCopyDirection,
+  kCopyPitch,
+  kDoubleFree,
+  kInvalidFree,
+  kMismatchedFree,
+  kHostAccessToDevice,
+  kLeak,
 };
 
 struct KindSpec {
   std::string_view name, title;
 };
 
-constexpr std::array<KindSpec, 8> kKinds{{
+constexpr std::array<KindSpec, 17> kKinds{{
     {"host-pointer-to-kernel", "host pointer passed to a kernel"},
     {"null-pointer-to-kernel", "null pointer passed to a kernel"},
     {"wild-pointer-to-kernel", "wild pointer passed to a kernel"},
@@ -30,6 +39,15 @@ constexpr std::array<KindSpec, 8> kKinds{{
     {"use-after-free", "use of freed memory"},
     {"kernel-out-of-bounds", "out-of-bounds access in a kernel"},
     {"kernel-fault", "a kernel faulted"},
+    {"launch-rejected", "CUDA rejected a launch"},
+    {"copy-out-of-bounds", "copy or memset out of bounds"},
+    {"copy-direction", "copy or memset on the wrong kind of memory"},
+    {"copy-pitch", "pitch smaller than a row"},
+    {"double-free", "memory freed twice"},
+    {"invalid-free", "free of an address that was not allocated"},
+    {"mismatched-free", "memory freed with the wrong function"},
+    {"host-access-to-device", "host code touched device memory"},
+    {"leak", "memory still allocated at exit"},
 }};
 
 constexpr const KindSpec& spec_of(Kind kind) { return kKinds[static_cast<size_t>(kind)]; }

@@ -32,6 +32,7 @@ std::string identity(const Finding& finding, const std::vector<Frame>& stack) {
   if (finding.argument)
     key += "|" + std::to_string(finding.argument->index) + "+" + std::to_string(finding.argument->offset);
   if (finding.variable) key += "|" + finding.variable->name;
+  if (finding.kind == Kind::kLeak) return key + "|" + std::to_string(static_cast<uint32_t>(finding.stack));
   if (const Frame* frame = user_frame(stack)) key += "|" + frame->file + "|" + place_of(*frame);
   return key;
 }

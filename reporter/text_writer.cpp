@@ -101,6 +101,11 @@ std::string in_flight_text(const FaultFacts& fault, Wording& wording, Symbolizer
 }
 
 const char* stack_heading(const Finding& finding) {
+  if (finding.kind == Kind::kLeak) return "allocated from";
+  if (finding.call)
+    return finding.call->problem == CallFacts::Problem::kPoisonDamaged ? "freed from"
+           : *finding.call->name == '\0'                               ? "in"
+                                                                       : "called from";
   if (!finding.launch) return "noticed in";
   return finding.stack_reused ? "an earlier launch of this kernel came from" : "launched from";
 }
@@ -121,6 +126,13 @@ std::string finding_text(const Entry& entry, Wording& wording, Symbolizer& symbo
   const Frame* own = user_frame(entry.stack);
   text += "\n" + source_excerpt(own, colour);
   if (own != nullptr) text += std::string("  ") + stack_heading(finding) + "\n" + stack_text(entry.stack);
+  // One line cannot tell the two frees apart when both are in the same destructor.
+  if (finding.kind == Kind::kDoubleFree || finding.kind == Kind::kMismatchedFree) {
+    if (finding.pointer->release)
+      text += "  first freed from\n" + stack_text(symbolizer.frames(finding.pointer->release->stack));
+    if (finding.pointer->allocation->stack != StackId::kNone)
+      text += "  allocated from\n" + stack_text(symbolizer.frames(finding.pointer->allocation->stack));
+  }
   const Frame* in_kernel = user_frame(finding.device_stack);
   if ((own != nullptr && own->file.empty()) || (in_kernel != nullptr && in_kernel->file.empty())) {
     text += "  Build with -g -lineinfo to see source lines.\n";

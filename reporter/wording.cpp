@@ -25,6 +25,7 @@ std::string noun_of(const Allocation& allocation) {
     case MemoryKind::kIpc: return "another process's memory";
     case MemoryKind::kInterop: return "interop memory";
     case MemoryKind::kVariable: return "the device variable " + demangled(allocation.name) + " at";
+    case MemoryKind::kBlock: return "the pool block";
     case MemoryKind::kGraph: return "graph memory";
     default: return "device memory";
   }
@@ -63,8 +64,8 @@ std::string place_of(const Frame& frame) {
 }
 
 std::string name_of(MemoryKind kind) {
-  constexpr std::array<const char*, 11> kNames{"device", "managed", "pool",     "pinned", "registered", "mapped",
-                                               "ipc",    "interop", "variable", "graph",  "untracked"};
+  constexpr std::array<const char*, 12> kNames{"device", "managed", "pool",     "pinned", "registered", "mapped",
+                                               "ipc",    "interop", "variable", "graph",  "pool-block", "untracked"};
   return kNames.at(static_cast<size_t>(kind));
 }
 
@@ -227,6 +228,7 @@ std::string Wording::fault_text(const Finding& finding) {
 }
 
 std::vector<std::string> Wording::explanation(const Finding& finding) {
+  if (finding.call) return call_text(finding);
   std::vector<std::string> lines;
   if (finding.launch) {
     lines.push_back("kernel " + launch_text(*finding.launch) +
@@ -237,6 +239,7 @@ std::vector<std::string> Wording::explanation(const Finding& finding) {
                       (captured.empty() ? "" : ", captured" + captured) + ".");
     }
   }
+  if (finding.limit) lines.push_back(limit_text(*finding.limit));
   if (finding.holder) lines.push_back(holder_text(finding));
   if (finding.pointer) lines.push_back(pointer_text(finding));
   if (finding.access) lines.push_back(access_text(finding));
@@ -246,7 +249,12 @@ std::vector<std::string> Wording::explanation(const Finding& finding) {
 
 std::string Wording::outcome(const Finding& finding) {
   switch (finding.outcome) {
-    case Outcome::kRefused: return "The launch was refused, so the CUDA context is still usable.";
+    case Outcome::kRefused:
+      return finding.launch ? "The launch was refused, so the CUDA context is still usable."
+                            : "The call was refused: it would have crashed the program.";
+    case Outcome::kRejectedByCuda:
+      return finding.launch ? "The kernel did not run." : "CUDA rejected the call, so nothing was written.";
+    case Outcome::kSignalDelivered: return "The signal now takes its course.";
     case Outcome::kWentAhead: return "The launch went ahead.";
     case Outcome::kAborted: return "The program is aborted, as on_error=abort asks.";
     case Outcome::kUnproven:

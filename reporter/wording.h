@@ -41,6 +41,10 @@ class Wording {
   std::string access_text(const Finding& finding);
   std::string landing_text(const Finding& finding);
   std::string fault_text(const Finding& finding);
+  std::vector<std::string> call_text(const Finding& finding);
+  std::vector<std::string> transfer_text(const Finding& finding);
+  static std::string limit_text(const BrokenLimit& broken);
+  static std::string remedy(const BrokenLimit& broken);
 
   Symbolizer& symbolizer_;
 };

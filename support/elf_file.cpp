@@ -75,8 +75,8 @@ std::vector<ElfFile::Symbol> ElfFile::symbols(std::string_view table) const {
   const Bytes entries = content(*found), names = linked_strings(*found);
   for (size_t at = 0; at + sizeof(Elf64_Sym) <= entries.size(); at += sizeof(Elf64_Sym)) {
     const auto raw = read_at<Elf64_Sym>(entries, at);
-    symbols.push_back(
-        {c_string_at(names, raw.st_name), raw.st_size, raw.st_shndx, static_cast<uint8_t>(ELF64_ST_TYPE(raw.st_info))});
+    symbols.push_back({c_string_at(names, raw.st_name), raw.st_value, raw.st_size, raw.st_shndx,
+                       static_cast<uint8_t>(ELF64_ST_TYPE(raw.st_info))});
   }
   return symbols;
 }

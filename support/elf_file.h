@@ -17,7 +17,7 @@ class ElfFile {
   };
   struct Symbol {
     std::string_view name;
-    uint64_t size = 0;
+    uint64_t value = 0, size = 0;
     uint16_t section = 0;
     uint8_t type = 0;
   };

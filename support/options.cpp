@@ -42,6 +42,19 @@ std::string store_number(Options& options, const OptionSpec& /*spec*/, const std
   return {};
 }
 
+std::string store_quarantine(Options& options, const OptionSpec& /*spec*/, const std::string& value) {
+  const size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
+  const std::string unit = lower_case(trimmed(std::string_view(value).substr(digits)));
+  if (lower_case(value) == "auto") {
+    options.quarantine.reset();
+  } else if (digits != 0 && digits <= (unit.empty() ? 18 : 9) && is_one_of(unit, {"", "k", "m", "g"})) {
+    options.quarantine = std::stoull(value) << (unit.empty() ? 0 : 10 * (std::string_view("kmg").find(unit) + 1));
+  } else {
+    return "it takes auto, or a number of bytes such as 0, 4096, 512K or 16M";
+  }
+  return {};
+}
+
 void check_path(const std::string& value) { expand_path(value); }
 void check_regex(const std::string& value) { const NameFilter filter(value); }
 
@@ -106,10 +119,13 @@ const std::vector<OptionSpec>& option_specs() {
        store_text<&Options::kernels, check_regex>},
       {"exitcode", "NUMBER", "1", "Exit status when there were errors and the program returned 0.",
        store_number<&Options::exitcode, 255>},
-      {"deep", "0|1", "0", "Reserved for per-access checks, which this version lacks and says so.",
+      {"deep", "0|1", "0", "Also check the host side of copies against the bounds of heap blocks.",
        store_choice<&Options::deep>},
       {"portable", "0|1", "0", "Host pointers are errors even where this GPU can read them.",
        store_choice<&Options::portable>},
+      {"quarantine", "BYTES", "auto", "Keep this much freed device memory from being reused; 0 turns it off.",
+       store_quarantine},
+      {"detect_leaks", "0|1", "0", "Warn of what is still allocated at exit.", store_choice<&Options::detect_leaks>},
       {"cupti", "auto|off|only", "auto", "Use CUPTI for what hooks cannot see, never, or for every event.",
        store_choice<&Options::cupti>},
       {"driver_queries", "0|1", "1", "Ask the driver for kernel names and layouts; 0 behaves as before CUDA 12.3.",

@@ -1,6 +1,8 @@
 // The options. One table yields their parsing, the flags of `ptrguard run`, its help and the manual's table.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,6 +21,8 @@ struct Options {
   int exitcode = 1;
   bool deep = false;
   bool portable = false;
+  std::optional<uint64_t> quarantine;  // none: chosen to suit the GPU
+  bool detect_leaks = false;
   CuptiMode cupti = CuptiMode::kAuto;
   bool driver_queries = true;
 };

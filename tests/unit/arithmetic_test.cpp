@@ -82,7 +82,7 @@ void add_typed_cases(std::vector<Case>& cases, unsigned n, bool is_signed) {
   cases.push_back(
       {"bfe" + type, n, {n, kCount, kCount}, [=](Numbers x) -> Answer {
          const uint64_t start = x[1], length = x[2];
-         if (start > 255 || length > 255) return std::nullopt;
+         if (start >= n || start + length > n) return std::nullopt;
          const uint64_t fill = is_signed && length != 0 ? bit(x[0], std::min<uint64_t>(start + length, n) - 1) : 0;
          return from_bits(n, [=](uint64_t i) { return i < length && start + i < n ? bit(x[0], start + i) : fill; });
        }});
@@ -114,7 +114,7 @@ void add_untyped_cases(std::vector<Case>& cases, unsigned n) {
                      return count;
                    }});
   cases.push_back({"bfi" + type, n, {n, n, kCount, kCount}, [=](Numbers x) -> Answer {
-                     if (x[2] > 255 || x[3] > 255) return std::nullopt;
+                     if (x[2] >= n || x[2] + x[3] > n) return std::nullopt;
                      return from_bits(n, [=](uint64_t i) {
                        return i >= x[2] && i < x[2] + x[3] ? bit(x[0], i - x[2]) : bit(x[1], i);
                      });

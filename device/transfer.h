@@ -22,7 +22,9 @@ struct Transfer {
   Side to, from;
   uint64_t width = 0, height = 1, depth = 1;  // the width is in bytes
   Stream stream;
-  bool is_async = false, is_memset = false;
+  bool is_async = false, is_memset = false, is_pitched = false;
+
+  bool reads_later = false;  // a batch may read even a pageable source after its call has returned
 
   bool is_empty() const { return width == 0 || height == 0 || depth == 0; }
   bool is_linear() const { return height == 1 && depth == 1; }

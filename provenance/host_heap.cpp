@@ -1,0 +1,66 @@
+#include "provenance/host_heap.h"
+
+#include <mutex>
+
+namespace ptrguard {
+
+__thread bool t_in_host_heap __attribute__((tls_model("initial-exec")));
+
+namespace {
+
+std::atomic<HostHeap*> g_heap{nullptr};
+
+class Inside {
+ public:
+  explicit Inside(SpinLock& lock) : lock_(lock) { t_in_host_heap = true; }
+  Inside(const Inside&) = delete;
+  Inside& operator=(const Inside&) = delete;
+  ~Inside() { t_in_host_heap = false; }
+
+ private:
+  const std::lock_guard<SpinLock> lock_;
+};
+
+}  // namespace
+
+HostHeap* tracked_heap() { return g_heap.load(std::memory_order_acquire); }
+void set_tracked_heap(HostHeap* heap) { g_heap = heap; }
+
+void HostHeap::add(Range block) {
+  Shard& shard = block.size > kRegionBytes ? large_ : shard_of(block.begin);
+  const Inside inside(shard.lock);
+  shard.sizes[block.begin] = block.size;
+}
+
+bool HostHeap::remove(Address begin) {
+  for (Shard* shard : {&shard_of(begin), &large_}) {
+    const Inside inside(shard->lock);
+    if (shard->sizes.erase(begin) != 0) return true;
+  }
+  return false;
+}
+
+std::optional<Range> HostHeap::block_at(Address address) {
+  for (Shard* shard : {&shard_of(address), &shard_of(address - kRegionBytes), &large_}) {
+    const Inside inside(shard->lock);
+    auto entry = shard->sizes.upper_bound(address);
+    if (entry == shard->sizes.begin()) continue;
+    --entry;
+    if (const Range block{entry->first, entry->second}; block.contains(address)) return block;
+  }
+  return std::nullopt;
+}
+
+void HostHeap::lock_all() {
+  for (Shard& shard : small_) shard.lock.lock();
+  large_.lock.lock();
+  t_in_host_heap = true;  // other fork handlers may allocate
+}
+
+void HostHeap::unlock_all() {
+  t_in_host_heap = false;
+  large_.lock.unlock();
+  for (Shard& shard : small_) shard.lock.unlock();
+}
+
+}  // namespace ptrguard

@@ -1,0 +1,181 @@
+// The words for findings about copies, frees, host accesses, launch limits and leaks.
+#include <algorithm>
+
+#include "reporter/wording.h"
+#include "support/text.h"
+
+namespace ptrguard {
+namespace {
+
+using Problem = CallFacts::Problem;
+using Stated = Transfer::Side::Stated;
+
+std::string size_text(const Transfer& transfer) {
+  if (transfer.is_linear()) return counted(transfer.width, "byte");
+  const std::string rows = counted(transfer.height, "row") + " of " + counted(transfer.width, "byte");
+  return transfer.depth == 1 ? rows : counted(transfer.depth, "slice") + " of " + rows;
+}
+
+std::string heading(const CallFacts& call) {
+  const Transfer& transfer = *call.transfer;
+  const auto name = [](Stated stated) { return stated == Stated::kHost ? "host" : "device"; };
+  const auto is_plain = [](Stated stated) { return stated == Stated::kHost || stated == Stated::kDevice; };
+  std::string text = (transfer.is_memset ? "memset of " : "copy of ") + size_text(transfer);
+  if (is_plain(transfer.from.stated) && is_plain(transfer.to.stated))
+    text += std::string(", ") + name(transfer.from.stated) + " to " + name(transfer.to.stated);
+  return text + " (" + call.name + ")";
+}
+
+// Two bars to one scale. A part that is out of bounds always gets a cell, however small it is.
+std::vector<std::string> drawing(Range bounds, Range access) {
+  constexpr uint64_t kCells = 40;
+  const uint64_t before = access.begin < bounds.begin ? std::min(bounds.begin - access.begin, access.size) : 0;
+  const uint64_t skipped = access.begin > bounds.begin ? std::min(access.begin - bounds.begin, bounds.size) : 0;
+  const uint64_t inside = std::min(access.size - before, bounds.size - skipped), after = access.size - before - inside;
+  const double total = static_cast<double>(before) + static_cast<double>(bounds.size) + static_cast<double>(after);
+  const auto cells = [&](uint64_t bytes) {
+    return bytes == 0 ? 0 : std::max<size_t>(1, static_cast<size_t>(static_cast<double>(bytes) / total * kCells));
+  };
+  const size_t memory_cells = cells(skipped) + cells(inside) + cells(bounds.size - skipped - inside);
+  const auto row = [&](const char* label, std::string bar, const std::string& note) {
+    return label + bar.append(kCells + 5 - bar.size(), ' ') + note;
+  };
+  std::string outside;
+  if (before != 0) outside += ", " + std::to_string(bounds.begin - access.begin) + " before the start";
+  if (after != 0) outside += ", " + std::to_string(access.end() - bounds.end()) + " past the end";
+  return {
+      row("  memory  ", std::string(cells(before), ' ') + std::string(memory_cells, '='), counted(bounds.size, "byte")),
+      row("  access  ",
+          std::string(cells(before), 'X') + std::string(cells(skipped), ' ') + std::string(cells(inside), '=') +
+              std::string(cells(after), 'X'),
+          counted(access.size, "byte") + outside)};
+}
+
+const char* axis_name(int axis) { return axis == 0 ? "x" : axis == 1 ? "y" : "z"; }
+
+}  // namespace
+
+std::vector<std::string> Wording::transfer_text(const Finding& finding) {
+  const CallFacts& call = *finding.call;
+  const Transfer::Side& side = call.is_source ? call.transfer->from : call.transfer->to;
+  const std::string which = call.is_source ? "source" : "destination";
+  const std::string subject = "The " + which + " " + hex(side.pointer.value());
+  const std::string pitch = call.transfer->is_linear() ? "" : ", with a pitch of " + std::to_string(side.pitch) + ",";
+  std::vector<std::string> lines{heading(call)};
+  switch (call.problem) {
+    case Problem::kShortPitch:
+      lines.push_back("The " + which + "'s pitch is " + std::to_string(side.pitch) + ", less than a row's " +
+                      counted(call.transfer->width, "byte") + ".");
+      break;
+    case Problem::kOutOfBounds:
+      lines.push_back(subject + pitch + " belongs to " +
+                      (finding.pointer->allocation ? target(*finding.pointer)
+                                                   : "a host heap block of " + counted(call.bounds.size, "byte")) +
+                      ".");
+      for (std::string& line : drawing(call.bounds, call.transfer->extent(side))) lines.push_back(std::move(line));
+      break;
+    case Problem::kWrongSide:
+      lines.push_back(subject + " is said to be " + (side.stated == Stated::kHost ? "host" : "device") +
+                      " memory, but is in " + target(*finding.pointer) + ".");
+      if (call.other)
+        lines.push_back(std::string(call.is_source ? "The destination" : "The source") + " is in " +
+                        target(*call.other) + ".");
+      break;
+    case Problem::kHostSideFaulted:
+      lines.push_back(
+          subject + pitch +
+          (is_host(finding.pointer->place) ? " is in " + target(*finding.pointer) + ", and" : " is not host memory:") +
+          " the copy faulted " + counted(call.bounds.size, "byte") + " from there.");
+      break;
+    case Problem::kNoAllocation:
+      lines.push_back(subject + (finding.pointer->place == Place::kNull ? " is null." : " lies in no allocation."));
+      break;
+    default: lines.push_back(subject + " is in " + target(*finding.pointer) + ".");
+  }
+  return lines;
+}
+
+std::vector<std::string> Wording::call_text(const Finding& finding) {
+  const CallFacts& call = *finding.call;
+  if (call.transfer) return transfer_text(finding);
+  const Description& pointer = *finding.pointer;
+  const std::string address = hex(pointer.address.value()), freeing = std::string(call.name) + "(" + address + ")";
+  const uint64_t offset = pointer.allocation ? pointer.address - pointer.allocation->range.begin : 0;
+  const std::string place =
+      (offset != 0 && !is_host(pointer.place) ? counted(offset, "byte") + " into " : "in ") + target(pointer) + ".";
+  switch (call.problem) {
+    case Problem::kFreedBefore:
+      return {freeing, "That is " + allocation_text(*pointer.allocation) + ", which was already " +
+                           release_text(*pointer.release) + "."};
+    case Problem::kWrongReleaser:
+      return {freeing, "That is " + target(pointer) + ", which this function does not release."};
+    case Problem::kInterior: return {freeing, "That is " + place};
+    case Problem::kNotAllocated:
+      return {freeing, pointer.place == Place::kReserved || pointer.place == Place::kNull
+                           ? "That is not the start of any allocation that CUDA has made."
+                           : "That is " + place};
+    case Problem::kPoisonDamaged:
+      return {"A kernel has written to " + address + " since it was freed.", "That is " + place};
+    case Problem::kLeak:
+      return {counted(call.leaked_bytes, "byte") + " in " + counted(call.leaked_blocks, "allocation") +
+                  " from this place " + (call.leaked_blocks == 1 ? "was" : "were") + " never released.",
+              (call.leaked_blocks == 1 ? "It is " : "One is ") + target(pointer) + "."};
+    default: {
+      const char* verb = call.problem == Problem::kHostRead    ? "read "
+                         : call.problem == Problem::kHostWrite ? "wrote to "
+                                                               : "touched ";
+      return {"The host " + (verb + address) + ", and got a segmentation fault.", "That is " + place};
+    }
+  }
+}
+
+std::string Wording::limit_text(const BrokenLimit& broken) {
+  using What = BrokenLimit::What;
+  const std::string asked = std::to_string(broken.asked), limit = std::to_string(broken.limit),
+                    axis = axis_name(broken.axis);
+  switch (broken.what) {
+    case What::kEmptyGrid: return "The grid has 0 blocks in " + axis + "; it needs at least 1.";
+    case What::kEmptyBlock: return "A block has 0 threads in " + axis + "; it needs at least 1.";
+    case What::kThreads: return "It asks for " + asked + " threads in a block; this GPU's limit is " + limit + ".";
+    case What::kBlockAxis:
+      return "It asks for " + asked + " threads in a block's " + axis + "; this GPU's limit is " + limit + ".";
+    case What::kGridAxis:
+      return "It asks for " + asked + " blocks in the grid's " + axis + "; this GPU's limit is " + limit + ".";
+    case What::kThreadsOfKernel:
+      return "It asks for " + asked + " threads in a block; this kernel's limit is " + limit + ", from its " +
+             std::to_string(broken.detail) + " registers a thread or its __launch_bounds__.";
+    case What::kSharedMemory:
+      return "It asks for " + asked + " bytes of shared memory in a block; this GPU's limit is " + limit + ".";
+    case What::kSharedMemoryUnrequested:
+      return "It asks for " + asked + " bytes of dynamic shared memory; this kernel's limit is " + limit + ".";
+    case What::kResidentBlocks:
+      return "It is a cooperative launch of " + asked + " blocks; " + (broken.limit == 0 ? "fewer" : "only " + limit) +
+             " can run at once.";
+    case What::kArchitecture: return "The program has no code that runs on this GPU, an sm_" + asked + ".";
+  }
+  return {};
+}
+
+std::string Wording::remedy(const BrokenLimit& broken) {
+  using What = BrokenLimit::What;
+  switch (broken.what) {
+    case What::kEmptyGrid:
+      return "round the block count up, as in (n + threads - 1) / threads, and skip the launch when n is 0.";
+    case What::kEmptyBlock: return "skip the launch when there is no work.";
+    case What::kGridAxis:
+      return broken.axis == 0 ? "launch fewer blocks, and loop over the rest in the kernel."
+                              : "put the large count in the grid's x, or loop in the kernel.";
+    case What::kSharedMemory: return "use less shared memory, with smaller tiles or blocks.";
+    case What::kSharedMemoryUnrequested:
+      return "raise it with cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes), up to " +
+             std::to_string(broken.detail) + ".";
+    case What::kResidentBlocks:
+      return "size the grid with cudaOccupancyMaxActiveBlocksPerMultiprocessor times the number of multiprocessors.";
+    case What::kArchitecture: return "build with -arch=sm_" + std::to_string(broken.asked) + ".";
+    default:
+      return "use at most " + std::to_string(broken.limit) +
+             " threads there, and more blocks. The grid comes first in <<<grid, block>>>.";
+  }
+}
+
+}  // namespace ptrguard
