@@ -1,1 +1,12 @@
-# See the top-level CMakeLists.txt.
+find_path(PTRGUARD_CLI11_INCLUDE CLI/CLI.hpp)
+if(NOT PTRGUARD_CLI11_INCLUDE)
+  message(WARNING "The ptrguard command is left out: it needs CLI11 (libcli11-dev). LD_PRELOAD works without it.")
+  return()
+endif()
+
+ptrguard_sources(sources cli)
+add_executable(ptrguard_command ${sources})
+set_target_properties(ptrguard_command PROPERTIES OUTPUT_NAME ptrguard)
+target_include_directories(ptrguard_command SYSTEM PRIVATE ${PTRGUARD_CLI11_INCLUDE})
+target_link_libraries(ptrguard_command PRIVATE ptrguard_core -static-libstdc++ -Wl,--gc-sections)
+install(TARGETS ptrguard_command RUNTIME DESTINATION bin)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ptrguard {
+
+// Runs the command with this process's environment, hands signals on to it, and returns its wait status.
+// Throws std::system_error if it cannot be started.
+int run_child(const std::vector<std::string>& command);
+
+// Ends this process by the signal that ended the child, without a core dump of its own.
+[[noreturn]] void die_by(int signal_number);
+
+}  // namespace ptrguard

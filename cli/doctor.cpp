@@ -1,0 +1,161 @@
+#include "cli/doctor.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+
+#include "cli/program_file.h"
+#include "cli/run.h"
+#include "device/driver.h"
+#include "device/platform.h"
+#include "stacks/stack_depot.h"
+#include "support/bytes.h"
+#include "support/files.h"
+#include "support/loaded_objects.h"
+#include "support/text.h"
+
+namespace ptrguard {
+namespace {
+
+void row(const char* label, const std::string& text) { std::printf("  %-14s %s\n", label, printable(text).c_str()); }
+
+template <typename... Arguments>
+int call(void* library, const char* name, Arguments... arguments) {
+  auto* function = find_function<int(Arguments...)>(library, name);
+  return function != nullptr ? function(arguments...) : -1;
+}
+
+// Subscribing can crash on some boards, so a child tries it.
+std::string cupti_state(int driver_version) {
+  if (const auto hazard = cupti_hazard()) return "not usable: " + *hazard;
+  void* library = open_cupti(driver_version);
+  if (library == nullptr) return "not found";
+  std::fflush(stdout);
+  const pid_t child = fork();
+  if (child == 0) {
+    void* subscriber = nullptr;
+    alarm(20);
+    _exit(call(
+        library, "cuptiSubscribe", &subscriber, +[] {}, static_cast<void*>(nullptr)));
+  }
+  int status = 0;
+  if (child < 0 || waitpid(child, &status, 0) != child || WIFSIGNALED(status))
+    return "not usable: subscribing crashes; use cupti=off";
+  return WEXITSTATUS(status) == 0
+             ? "usable"
+             : "not usable: cuptiSubscribe fails with error " + std::to_string(WEXITSTATUS(status));
+}
+
+// Returns its architecture.
+int describe_gpu(void* driver, int device) {
+  const auto attribute = [&](DeviceAttribute which) {
+    int value = 0;
+    return call(driver, "cuDeviceGetAttribute", &value, which, device) == 0 ? value : 0;
+  };
+  std::array<char, 256> name{};
+  call(driver, "cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), device);
+  const int architecture =
+      10 * attribute(DeviceAttribute::kCapabilityMajor) + attribute(DeviceAttribute::kCapabilityMinor);
+  row(("GPU " + std::to_string(device)).c_str(), std::string(name.data()) + ", sm_" + std::to_string(architecture));
+  row("host pointers", attribute(DeviceAttribute::kPageableMemoryAccess) != 0
+                           ? "legal in kernels here, so they get a note; portable=1 makes them errors"
+                           : "not legal in kernels here");
+  return architecture;
+}
+
+// Returns the first GPU's architecture, or 0.
+int describe_machine() {
+  std::puts("This machine");
+  const auto board = jetson_board();
+  row("board", !board ? "not a Jetson"
+                      : board->model + (board->l4t.empty() ? "" : ", L4T " + board->l4t) +
+                            (board->jetpack.empty() ? "" : ", JetPack " + board->jetpack));
+  int version = 0, count = 0, architecture = 0;
+  if (void* driver = open_library("libcuda.so.1")) {
+    call(driver, "cuDriverGetVersion", &version);
+    row("driver", "CUDA " + std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10) +
+                      (version < 12040 ? "; kernels' parameters are read from the program's code" : ""));
+    const std::string cupti = cupti_state(version);
+    row("CUPTI",
+        cupti == "usable" ? cupti : cupti + ". Only copies that a static runtime rejects by itself go unexplained.");
+    if (const int error = call(driver, "cuInit", 0U))
+      row("GPU", "none: cuInit fails with error " + std::to_string(error));
+    call(driver, "cuDeviceGetCount", &count);
+    for (int device = 0; device < count; ++device) {
+      const int own = describe_gpu(driver, device);
+      if (device == 0) architecture = own;
+    }
+  } else {
+    row("driver", "none: libcuda.so.1 was not found");
+    row("GPU", "none");
+    row("CUPTI", "not usable without a driver");
+  }
+  const std::string library = library_folder() + "/libptrguard.so";
+  row("library", library + (file_exists(library) ? "" : " is missing"));
+  row("unwinder", StackDepot().unwinder());
+  row("--no-gpu", file_exists(library_folder() + "/ptrguard/nogpu/libcuda.so.1")
+                      ? "available"
+                      : "not built; it needs a CUDA toolkit, version 12 or later");
+  return architecture;
+}
+
+std::string listed(const std::set<int>& architectures) {
+  std::vector<std::string> names;
+  names.reserve(architectures.size());
+  for (const int architecture : architectures) names.push_back("sm_" + std::to_string(architecture));
+  return names.empty() ? "none" : join(names, ", ");
+}
+
+// The driver prefers machine code of the GPU's generation, and PTX counts only if it is that code's.
+bool can_rehearse(const ProgramFile& program, int architecture) {
+  if (architecture == 0) return !program.ptx_architectures.empty();
+  int cubin = 0;
+  for (const int candidate : program.cubin_architectures)
+    cubin = candidate / 10 == architecture / 10 && candidate <= architecture ? candidate : cubin;
+  if (cubin != 0) return program.ptx_architectures.count(cubin) != 0;
+  return !program.ptx_architectures.empty() && *program.ptx_architectures.begin() <= architecture;
+}
+
+void describe_program(const std::string& path, const ProgramFile& program, int architecture) {
+  std::printf("%s\n", printable(path).c_str());
+  const char* otherwise = program.links_driver ? "none; it links the driver API"
+                                               : "none is linked; if it loads CUDA later, that is checked";
+  row("runtime", program.has_static_runtime        ? "static"
+                 : !program.shared_runtime.empty() ? "shared, " + program.shared_runtime
+                                                   : otherwise);
+  row("machine code", listed(program.cubin_architectures));
+  row("PTX", listed(program.ptx_architectures));
+  row("line info", std::string("host ") + (program.has_host_lines ? "yes" : "no") + ", device " +
+                       (program.has_device_lines ? "yes" : "no"));
+  const bool rehearses = can_rehearse(program, architecture);
+  row("checked", "every launch's arguments, and copies, frees and host accesses");
+  if (program.has_code)
+    row("bad arguments",
+        rehearses ? "proven and refused before the launch" : "warned of before the launch, and blamed after a fault");
+  const std::string target = architecture != 0 ? std::to_string(architecture) : "NN";
+  if (program.has_code && !rehearses)
+    row("for more", "-arch=sm_" + target + " keeps the PTX that proofs need; -arch=native does not");
+  if (!program.has_host_lines) row("for more", "-g gives the lines of launches, copies and allocations");
+  if (!program.has_device_lines && program.has_code) row("for more", "-lineinfo gives the line inside the kernel");
+  if (!program.has_symbols) row("for more", "an unstripped program gives the names of functions and variables");
+  if (program.has_static_runtime) row("for more", "-cudart shared lets it run with --no-gpu");
+}
+
+}  // namespace
+
+int doctor(const std::string& name) {
+  const std::string path = name.empty() || file_exists(name) ? name : find_program(name);
+  ProgramFile program;
+  try {
+    if (!name.empty()) program = examine_program(path, true);
+  } catch (const FormatError& error) {
+    throw std::runtime_error("cannot examine " + path + ": " + error.what());
+  }
+  const int architecture = describe_machine();
+  if (!name.empty()) describe_program(path, program, architecture);
+  return 0;
+}
+
+}  // namespace ptrguard

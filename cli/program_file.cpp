@@ -1,0 +1,59 @@
+#include "cli/program_file.h"
+
+#include <unistd.h>
+
+#include "kernels/cubin.h"
+#include "kernels/fatbin.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace ptrguard {
+namespace {
+
+void examine_code(Bytes section, ProgramFile& program) {
+  constexpr int kMostUnpacked = 64;
+  int unpacked = 0;
+  for (const Bytes fatbin : fatbins_in(section)) {
+    for (const FatbinEntry& entry : fatbin_entries(fatbin)) {
+      if (entry.kind == FatbinEntry::Kind::kOther) continue;
+      const bool is_ptx = entry.kind == FatbinEntry::Kind::kPtx;
+      (is_ptx ? program.ptx_architectures : program.cubin_architectures).insert(entry.architecture);
+      if (is_ptx && !program.has_device_lines && ++unpacked <= kMostUnpacked)
+        program.has_device_lines = contains(entry.unpack(), ".loc\t");
+    }
+  }
+}
+
+}  // namespace
+
+std::string find_program(const std::string& name) {
+  const std::string path = environment("PATH");
+  if (contains(name, "/")) return name;
+  for (const std::string_view folder : split(path, ':')) {
+    std::string candidate = std::string(folder.empty() ? "." : folder) + "/" + name;
+    if (access(candidate.c_str(), X_OK) == 0) return candidate;
+  }
+  return name;
+}
+
+ProgramFile examine_program(const std::string& path, bool unpack_code) {
+  const MappedFile file(path);
+  const ElfFile elf(file.bytes());
+  ProgramFile program;
+  for (const std::string_view library : elf.needed_libraries()) {
+    if (starts_with(library, "libcudart")) program.shared_runtime = library;
+    program.links_driver |= starts_with(library, "libcuda.so");
+  }
+  program.has_host_lines = elf.section(".debug_line") != nullptr || elf.section(".gnu_debuglink") != nullptr;
+  program.has_symbols = elf.section(".symtab") != nullptr;
+  for (const char* name : {".nv_fatbin", "__nv_relfatbin"}) {
+    const ElfFile::Section* section = elf.section(name);
+    program.has_code |= section != nullptr;
+    if (section != nullptr && unpack_code) examine_code(elf.content(*section), program);
+  }
+  // Code that nvcc has compiled registers itself with a runtime, so if none is linked, one is inside.
+  program.has_static_runtime = elf.section(".nvFatBinSegment") != nullptr && program.shared_runtime.empty();
+  return program;
+}
+
+}  // namespace ptrguard

@@ -1,0 +1,21 @@
+// What a program's file says of its use of CUDA.
+#pragma once
+
+#include <set>
+#include <string>
+
+namespace ptrguard {
+
+struct ProgramFile {
+  std::string shared_runtime;  // the name that it asks the loader for
+  bool has_static_runtime = false, links_driver = false, has_code = false;
+  bool has_host_lines = false, has_device_lines = false, has_symbols = false;
+  std::set<int> ptx_architectures, cubin_architectures;
+};
+
+// As the shell would find it. A name that is not found comes back as it is.
+std::string find_program(const std::string& name);
+// Throws for a file that is missing or is not ELF. Unpacking its GPU code, for the last three facts, can be slow.
+ProgramFile examine_program(const std::string& path, bool unpack_code);
+
+}  // namespace ptrguard

@@ -1,0 +1,100 @@
+// How a runtime finds the driver's functions.
+#include <dlfcn.h>
+
+#include <cstring>
+
+#include "nogpu/driver/state.h"
+#include "nogpu/lacks.h"
+#include "support/loaded_objects.h"
+#include "support/text.h"
+
+#undef cuGetProcAddress
+
+extern "C" {
+// ptrguard tells the stand-in from a real driver by this symbol.
+extern const int nogpu_stand_in;
+const int nogpu_stand_in = 1;
+}
+
+namespace {
+
+struct Revision {
+  const char* name;
+  int since;
+  const char* suffix;
+};
+
+// The functions whose arguments have changed, newest first. Of any other, the newest symbol serves every version.
+constexpr std::array<Revision, 22> kRevisions{{
+    {"cuGetProcAddress", 12000, "_v2"},
+    {"cuGetProcAddress", 0, ""},
+    {"cuCtxSynchronize", 13000, "_v2"},
+    {"cuCtxSynchronize", 0, ""},
+    {"cuCtxGetDevice", 13000, "_v2"},
+    {"cuCtxGetDevice", 0, ""},
+    {"cuCtxCreate", 12050, "_v4"},
+    {"cuCtxCreate", 11040, "_v3"},
+    {"cuCtxCreate", 0, "_v2"},
+    {"cuStreamBeginCapture", 10010, "_v2"},
+    {"cuStreamBeginCapture", 0, ""},
+    {"cuGraphExecUpdate", 12000, "_v2"},
+    {"cuGraphExecUpdate", 0, ""},
+    {"cuGraphExecKernelNodeSetParams", 12000, "_v2"},
+    {"cuGraphExecKernelNodeSetParams", 0, ""},
+    {"cuEventElapsedTime", 12080, "_v2"},
+    {"cuEventElapsedTime", 0, ""},
+    {"cuStreamWriteValue32", 11070, "_v2"},
+    {"cuStreamWriteValue32", 0, ""},
+    {"cuGraphInstantiate", 11000, "_v2"},
+    {"cuGraphInstantiate", 0, ""},
+    {"cuStreamGetCtx", 0, ""},
+}};
+
+void* own(const std::string& symbol) {
+  static void* const self = ptrguard::open_library("libcuda.so.1", true);
+  return ptrguard::find_symbol(self, symbol.c_str());
+}
+
+std::string symbol_of(const char* name, int version) {
+  for (const Revision& revision : kRevisions) {
+    if (std::strcmp(revision.name, name) == 0 && version >= revision.since) return name + std::string(revision.suffix);
+  }
+  return own(name + std::string("_v2")) != nullptr ? name + std::string("_v2") : name;
+}
+
+}  // namespace
+
+extern "C" {
+
+CUresult cuGetProcAddress_v2(const char* name, void** function, int version, cuuint64_t flags,
+                             CUdriverProcAddressQueryResult* status) {
+  if (name == nullptr || function == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  const std::string symbol = symbol_of(name, version);
+  *function = nullptr;
+  for (const char* variant : {"_ptsz", "_ptds"}) {
+    if (*function == nullptr && flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
+      *function = own(symbol + variant);
+  }
+  if (*function == nullptr) *function = own(symbol);
+  if (status != nullptr)
+    *status = *function != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGetProcAddress(const char* name, void** function, int version, cuuint64_t flags) {
+  const CUresult status = cuGetProcAddress_v2(name, function, version, flags, nullptr);
+  return status == CUDA_SUCCESS && *function == nullptr ? CUDA_ERROR_NOT_FOUND : status;
+}
+
+// Only NVIDIA's own code knows these tables. Its compilers do without them.
+CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*/) {
+  const auto caller = ptrguard::object_at(ptrguard::Address::of(__builtin_return_address(0)));
+  if (caller &&
+      ptrguard::starts_with_any(ptrguard::base_name(caller->object.path), {"libnvrtc", "libnvJitLink", "libnvvm"}))
+    return CUDA_ERROR_NOT_FOUND;
+  nogpu::give_up(
+      "--no-gpu cannot serve NVIDIA's own CUDA runtime, which this program or one of its libraries holds. "
+      "Link with nvcc -cudart shared; a program that uses a library such as cuBLAS needs a GPU.");
+}
+
+}  // extern "C"

@@ -1,0 +1,263 @@
+// Modules, libraries and launches.
+#include <cstdlib>
+#include <cstring>
+
+#include "nogpu/driver/state.h"
+#include "support/files.h"
+
+namespace nogpu {
+namespace {
+
+CUmodule module_of(CUlibrary library) { return reinterpret_cast<CUmodule>(library); }
+CUfunction function_of(CUkernel kernel) { return reinterpret_cast<CUfunction>(kernel); }
+
+// The simulated GPU is one that the program's first code was built for.
+template <typename Read>
+CUresult load(CUmodule* module, Read read) {
+  NOGPU_LOCK;
+  try {
+    auto code = read();
+    if (!code) return CUDA_ERROR_INVALID_IMAGE;
+    if (machine().architecture == 0) machine().architecture = code->newest_architecture();
+    return answer(module, *machine().modules.insert(new CUmod_st{std::move(code), {}, {}, {}}).first);
+  } catch (const ptrguard::FormatError&) {
+    return CUDA_ERROR_INVALID_IMAGE;
+  }
+}
+
+CUresult find_function(CUfunction* result, CUmodule module, const char* name, bool as_kernel) {
+  NOGPU_LOCK;
+  if (machine().modules.count(module) == 0 || name == nullptr) return CUDA_ERROR_INVALID_HANDLE;
+  if (module->functions.count(name) == 0) {
+    std::optional<ptrguard::Layout> layout;
+    try {
+      layout = module->code->layout(name, architecture());
+    } catch (const ptrguard::FormatError&) {
+      return CUDA_ERROR_INVALID_IMAGE;
+    }
+    if (!layout) return CUDA_ERROR_NOT_FOUND;
+    auto& function = module->functions[name] = std::make_unique<CUfunc_st>(CUfunc_st{module, name, *layout});
+    auto& kernel = module->kernels[name] =
+        std::make_unique<CUfunc_st>(CUfunc_st{module, name, *layout, true, function.get()});
+    function->twin = kernel.get();
+  }
+  return answer(result, (as_kernel ? module->kernels : module->functions)[name].get());
+}
+
+CUresult find_variable(CUdeviceptr* address, size_t* size, CUmodule module, const char* name, bool managed) {
+  NOGPU_LOCK;
+  if (machine().modules.count(module) == 0 || name == nullptr) return CUDA_ERROR_INVALID_HANDLE;
+  if (!managed && entry.status() != CUDA_SUCCESS) return entry.status();
+  const auto key = std::make_pair(std::string(name),
+                                  managed || module->variables.count({name, -1}) != 0 ? -1 : current_context()->device);
+  if (module->variables.count(key) == 0) {
+    CUdeviceptr fresh = 0;
+    std::optional<uint64_t> bytes;
+    try {
+      bytes = module->code->variable_size(name, architecture());
+    } catch (const ptrguard::FormatError&) {
+      return CUDA_ERROR_INVALID_IMAGE;
+    }
+    if (!bytes) return CUDA_ERROR_NOT_FOUND;
+    if (const CUresult status = allocate(&fresh, *bytes, managed ? Kind::kManaged : Kind::kVariable)) return status;
+    if (managed) machine().blocks[fresh].context = nullptr;
+    std::memset(bytes_at(fresh), 0, *bytes);
+    module->variables[key] = fresh;
+  }
+  answer(address, module->variables[key]);
+  answer(size, machine().blocks.at(module->variables[key]).size);
+  return CUDA_SUCCESS;
+}
+
+CUresult parameter(CUfunction function, bool as_kernel, size_t index, size_t* offset, size_t* size) {
+  if (function == nullptr || function->is_kernel_handle != as_kernel) return CUDA_ERROR_INVALID_HANDLE;
+  if (index >= function->layout.size()) return CUDA_ERROR_INVALID_VALUE;
+  answer(size, function->layout[index].size);
+  return answer(offset, function->layout[index].offset);
+}
+
+CUresult name_of(const char** name, CUfunction function, bool as_kernel) {
+  return function == nullptr || function->is_kernel_handle != as_kernel ? CUDA_ERROR_INVALID_HANDLE
+                                                                        : answer(name, function->name.c_str());
+}
+
+bool fits(unsigned asked, CUdevice_attribute limit) {
+  int most = 0;
+  cuDeviceGetAttribute(&most, limit, current_context()->device);
+  return asked != 0 && asked <= static_cast<unsigned>(most);
+}
+
+bool fits(const CUDA_KERNEL_NODE_PARAMS& launch, const CUfunc_st& function) {
+  return fits(launch.gridDimX, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X) &&
+         fits(launch.gridDimY, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y) &&
+         fits(launch.gridDimZ, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z) &&
+         fits(launch.blockDimX, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X) &&
+         fits(launch.blockDimY, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y) &&
+         fits(launch.blockDimZ, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z) &&
+         fits(launch.blockDimX * launch.blockDimY * launch.blockDimZ, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK) &&
+         launch.sharedMemBytes <= static_cast<unsigned>(function.most_dynamic_shared);
+}
+
+}  // namespace
+
+CUresult describe_launch(CUgraphNode_st& node, const CUDA_KERNEL_NODE_PARAMS& launch) {
+  NOGPU_ENTER;
+  CUfunction function = launch.func != nullptr ? launch.func : function_of(launch.kern);
+  if (function == nullptr) return CUDA_ERROR_INVALID_HANDLE;
+  if (function->is_kernel_handle) function = function->twin;
+  if (!fits(launch, *function)) return CUDA_ERROR_INVALID_VALUE;
+  const char* packed = nullptr;
+  size_t packed_size = 0;
+  for (void** extra = launch.extra; extra != nullptr && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) packed = static_cast<const char*>(extra[1]);
+    if (extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE) packed_size = *static_cast<size_t*>(extra[1]);
+  }
+  std::vector<std::string> arguments;
+  for (const ptrguard::CompiledParameter& slot : function->layout) {
+    const bool is_packed = packed != nullptr && slot.offset + slot.size <= packed_size;
+    const void* source = launch.kernelParams != nullptr ? launch.kernelParams[arguments.size()]
+                         : is_packed                    ? packed + slot.offset
+                                                        : nullptr;
+    if (source == nullptr) return CUDA_ERROR_INVALID_VALUE;
+    arguments.emplace_back(static_cast<const char*>(source), slot.size);
+  }
+  node.type = CU_GRAPH_NODE_TYPE_KERNEL;
+  node.arguments = std::move(arguments);
+  node.kernel = launch;
+  node.kernel.func = function;
+  node.kernel.kern = reinterpret_cast<CUkernel>(function->twin);
+  node.kernel.kernelParams = node.kernel.extra = nullptr;
+  return CUDA_SUCCESS;
+}
+
+// NOGPU_FAULT=TEXT[:CODE] makes a kernel whose symbol holds TEXT fault, so that tests can see what is said then.
+void run_kernel(const CUfunc_st& function) {
+  const std::string wish = ptrguard::environment("NOGPU_FAULT");
+  const size_t colon = wish.find(':');
+  if (wish.empty() || function.name.find(wish.substr(0, colon)) == std::string::npos) return;
+  current_context()->fault =
+      colon == std::string::npos ? CUDA_ERROR_ILLEGAL_ADDRESS : static_cast<CUresult>(std::atoi(&wish[colon + 1]));
+}
+
+}  // namespace nogpu
+
+using namespace nogpu;
+
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  return image == nullptr ? CUDA_ERROR_INVALID_VALUE
+                          : load(module, [&] { return ptrguard::CodeImage::from_memory(image); });
+}
+
+CUresult cuModuleLoad(CUmodule* module, const char* path) {
+  const auto bytes = ptrguard::read_file(path);
+  return bytes ? load(module, [&] { return ptrguard::CodeImage::from_bytes(*bytes); }) : CUDA_ERROR_FILE_NOT_FOUND;
+}
+
+CUresult cuModuleUnload(CUmodule module) {
+  NOGPU_LOCK;
+  if (machine().modules.erase(module) == 0) return CUDA_ERROR_INVALID_HANDLE;
+  for (const auto& variable : module->variables) release(variable.second);
+  delete module;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleLoadDataEx(CUmodule* module, const void* image, unsigned, CUjit_option*, void**) {
+  return cuModuleLoadData(module, image);
+}
+CUresult cuModuleLoadFatBinary(CUmodule* module, const void* image) { return cuModuleLoadData(module, image); }
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
+  return find_function(function, module, name, false);
+}
+CUresult cuModuleGetGlobal(CUdeviceptr* address, size_t* size, CUmodule module, const char* name) {
+  return find_variable(address, size, module, name, false);
+}
+
+CUresult cuLibraryLoadData(CUlibrary* library, const void* image, CUjit_option*, void**, unsigned, CUlibraryOption*,
+                           void**, unsigned) {
+  return cuModuleLoadData(reinterpret_cast<CUmodule*>(library), image);
+}
+CUresult cuLibraryLoadFromFile(CUlibrary* library, const char* path, CUjit_option*, void**, unsigned, CUlibraryOption*,
+                               void**, unsigned) {
+  return cuModuleLoad(reinterpret_cast<CUmodule*>(library), path);
+}
+CUresult cuLibraryUnload(CUlibrary library) { return cuModuleUnload(module_of(library)); }
+CUresult cuLibraryGetModule(CUmodule* module, CUlibrary library) { return answer(module, module_of(library)); }
+CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary library, const char* name) {
+  return find_function(reinterpret_cast<CUfunction*>(kernel), module_of(library), name, true);
+}
+CUresult cuLibraryGetGlobal(CUdeviceptr* address, size_t* size, CUlibrary library, const char* name) {
+  return find_variable(address, size, module_of(library), name, false);
+}
+CUresult cuLibraryGetManaged(CUdeviceptr* address, size_t* size, CUlibrary library, const char* name) {
+  return find_variable(address, size, module_of(library), name, true);
+}
+
+CUresult cuKernelGetFunction(CUfunction* function, CUkernel kernel) {
+  return kernel != nullptr && function_of(kernel)->is_kernel_handle ? answer(function, function_of(kernel)->twin)
+                                                                    : CUDA_ERROR_INVALID_HANDLE;
+}
+
+extern "C" {
+CUresult cuFuncGetName(const char** name, CUfunction function) { return name_of(name, function, false); }
+CUresult cuKernelGetName(const char** name, CUkernel kernel) { return name_of(name, function_of(kernel), true); }
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t* offset, size_t* size) {
+  return parameter(function, false, index, offset, size);
+}
+CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t* offset, size_t* size) {
+  return parameter(function_of(kernel), true, index, offset, size);
+}
+CUresult cuKernelGetLibrary(CUlibrary* library, CUkernel kernel) {
+  return cuFuncGetModule(reinterpret_cast<CUmodule*>(library), function_of(kernel));
+}
+}
+
+CUresult cuFuncGetModule(CUmodule* module, CUfunction function) {
+  return function != nullptr ? answer(module, function->module) : CUDA_ERROR_INVALID_HANDLE;
+}
+
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
+  if (function == nullptr || function->is_kernel_handle) return CUDA_ERROR_INVALID_HANDLE;
+  switch (attribute) {
+    case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return answer(value, 1024);
+    case CU_FUNC_ATTRIBUTE_NUM_REGS: return answer(value, 32);
+    case CU_FUNC_ATTRIBUTE_PTX_VERSION:
+    case CU_FUNC_ATTRIBUTE_BINARY_VERSION: return answer(value, architecture());
+    case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: return answer(value, function->most_dynamic_shared);
+    default: return answer(value, 0);
+  }
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  NOGPU_ENTER;
+  if (function == nullptr || function->is_kernel_handle) return CUDA_ERROR_INVALID_HANDLE;
+  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return CUDA_SUCCESS;
+  const bool is_possible =
+      value == 0 || fits(static_cast<unsigned>(value), CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  return is_possible ? answer(&function->most_dynamic_shared, value) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, CUfunction /*function*/, int threads,
+                                                     size_t /*shared*/) {
+  return threads > 0 ? answer(blocks, std::min(32, 2048 / threads)) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                        unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void** parameters,
+                        void** extra) {
+  CUgraphNode_st node;
+  const CUresult status = describe_launch(
+      node, {function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, parameters, extra, nullptr, nullptr});
+  return status != CUDA_SUCCESS ? status : submit(stream, std::move(node));
+}
+
+CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                   unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                                   CUstream stream, void** parameters) {
+  return cuLaunchKernel(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream, parameters,
+                        nullptr);
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* c, CUfunction function, void** parameters, void** extra) {
+  return cuLaunchKernel(function, c->gridDimX, c->gridDimY, c->gridDimZ, c->blockDimX, c->blockDimY, c->blockDimZ,
+                        c->sharedMemBytes, c->hStream, parameters, extra);
+}

@@ -1,0 +1,330 @@
+// Allocations. Device addresses lie in a range that the host cannot touch, and their bytes in a twin of it.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "nogpu/driver/state.h"
+#include "nogpu/lacks.h"
+
+namespace nogpu {
+namespace {
+
+using ptrguard::round_up;
+
+constexpr size_t kAlignment = 512, kGranularity = 2 << 20;
+
+struct Arena {
+  CUdeviceptr base = 0;
+  char* bytes = nullptr;
+  size_t size = 0;
+  uint64_t used = 0;
+  std::map<CUdeviceptr, size_t> gaps, reservations;
+};
+
+Arena& arena() {
+  static Arena* const made = [] {
+    // Far from the host's own memory, and with low bits that are not 0, as on a GPU.
+    void* const hint = as_pointer(0x2000e2c00000);
+    auto* fresh = new Arena;
+    for (fresh->size = uint64_t{256} << 30; fresh->size >= uint64_t{64} << 20; fresh->size /= 4) {
+      void* addresses = mmap(hint, fresh->size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+      void* bytes =
+          mmap(nullptr, fresh->size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+      if (addresses != MAP_FAILED && bytes != MAP_FAILED) {
+        madvise(bytes, fresh->size, MADV_DONTDUMP);
+        fresh->base = as_address(addresses);
+        fresh->bytes = static_cast<char*>(bytes);
+        fresh->gaps[fresh->base] = fresh->size;
+        return fresh;
+      }
+      for (void* mapped : {addresses, bytes}) {
+        if (mapped != MAP_FAILED) munmap(mapped, fresh->size);
+      }
+    }
+    give_up("--no-gpu cannot reserve address space for device memory. Raise ulimit -v.");
+  }();
+  return *made;
+}
+
+size_t alignment_of(Kind kind) {
+  return kind == Kind::kReserved ? kGranularity : is_on_host(kind) ? static_cast<size_t>(getpagesize()) : kAlignment;
+}
+
+// The lowest gap that fits, so a freed address comes back at once, as it does on a GPU. 0 if there is none.
+CUdeviceptr take(size_t size, size_t alignment) {
+  auto& gaps = arena().gaps;
+  for (auto gap = gaps.begin(); gap != gaps.end(); ++gap) {
+    const CUdeviceptr first = gap->first, start = round_up(first, alignment), end = first + gap->second;
+    if (start > end || size > end - start) continue;
+    gaps.erase(gap);
+    if (start != first) gaps[first] = start - first;
+    if (start + size != end) gaps[start + size] = end - start - size;
+    return start;
+  }
+  return 0;
+}
+
+void put_back(CUdeviceptr start, size_t size) {
+  auto& gaps = arena().gaps;
+  auto gap = gaps.emplace(start, size).first;
+  if (gap != gaps.begin() && std::prev(gap)->first + std::prev(gap)->second == start) --gap;
+  for (auto next = std::next(gap); next != gaps.end() && next->first == gap->first + gap->second;
+       next = gaps.erase(next))
+    gap->second += next->second;
+}
+
+CUresult release_if(CUdeviceptr address, std::initializer_list<Kind> kinds,
+                    CUresult otherwise = CUDA_ERROR_INVALID_VALUE) {
+  NOGPU_ENTER;
+  const auto block = machine().blocks.find(address);
+  if (block == machine().blocks.end() || std::find(kinds.begin(), kinds.end(), block->second.kind) == kinds.end())
+    return otherwise;
+  release(address);
+  return CUDA_SUCCESS;
+}
+
+void add_block(CUdeviceptr address, size_t size, Kind kind) {
+  const bool outlives_context = kind == Kind::kPool || kind == Kind::kMapped || current_context() == nullptr;
+  machine().blocks[address] = {size, kind, outlives_context ? nullptr : current_context(),
+                               current_context() != nullptr ? current_context()->device : 0};
+}
+
+bool overlaps_a_block(CUdeviceptr address, size_t size) {
+  const auto next = machine().blocks.lower_bound(address);
+  return block_at(address) != nullptr || (next != machine().blocks.end() && next->first < address + size);
+}
+
+}  // namespace
+
+CUresult allocate(CUdeviceptr* address, size_t size, Kind kind) {
+  if (address == nullptr || size == 0) return CUDA_ERROR_INVALID_VALUE;
+  if (size > total_memory() - arena().used) return CUDA_ERROR_OUT_OF_MEMORY;
+  const size_t padded = round_up(size, alignment_of(kind));
+  const CUdeviceptr start = take(padded, alignment_of(kind));
+  if (start == 0) return CUDA_ERROR_OUT_OF_MEMORY;
+  if (is_on_host(kind)) mprotect(as_pointer(start), padded, PROT_READ | PROT_WRITE);
+  arena().used += size;
+  add_block(start, size, kind);
+  return answer(address, start);
+}
+
+void release(CUdeviceptr address) {
+  const Block block = machine().blocks.at(address);
+  machine().blocks.erase(address);
+  if (block.kind == Kind::kRegistered || block.kind == Kind::kMapped) return;
+  const size_t padded = round_up(block.size, alignment_of(block.kind));
+  if (is_on_host(block.kind)) mprotect(as_pointer(address), padded, PROT_NONE);
+  arena().used -= block.size;
+  put_back(address, padded);
+}
+
+void release_all_of(CUcontext context) {
+  std::vector<CUdeviceptr> owned;
+  for (const auto& block : machine().blocks) {
+    if (block.second.context == context) owned.push_back(block.first);
+  }
+  for (const CUdeviceptr address : owned) release(address);
+  for (CUmodule module : machine().modules) {
+    auto& variables = module->variables;
+    for (auto it = variables.begin(); it != variables.end();)
+      it = machine().blocks.count(it->second) == 0 ? variables.erase(it) : std::next(it);
+  }
+}
+
+const std::pair<const CUdeviceptr, Block>* block_at(CUdeviceptr address) {
+  const auto after = machine().blocks.upper_bound(address);
+  if (after == machine().blocks.begin()) return nullptr;
+  const auto& block = *std::prev(after);
+  return address - block.first < block.second.size ? &block : nullptr;
+}
+
+char* bytes_at(CUdeviceptr address) {
+  const auto* block = block_at(address);
+  return block == nullptr || is_on_host(block->second.kind) ? static_cast<char*>(as_pointer(address))
+                                                            : arena().bytes + (address - arena().base);
+}
+
+}  // namespace nogpu
+
+using namespace nogpu;
+
+CUresult cuMemAlloc(CUdeviceptr* address, size_t size) {
+  NOGPU_ENTER;
+  return allocate(address, size, Kind::kDevice);
+}
+CUresult cuMemAllocManaged(CUdeviceptr* address, size_t size, unsigned /*flags*/) {
+  NOGPU_ENTER;
+  return allocate(address, size, Kind::kManaged);
+}
+CUresult cuMemAllocHost(void** pointer, size_t size) {
+  NOGPU_ENTER;
+  return allocate(reinterpret_cast<CUdeviceptr*>(pointer), size, Kind::kPinned);
+}
+CUresult cuMemHostAlloc(void** pointer, size_t size, unsigned /*flags*/) { return cuMemAllocHost(pointer, size); }
+
+CUresult cuMemAllocPitch(CUdeviceptr* address, size_t* pitch, size_t width, size_t height, unsigned /*element*/) {
+  size_t size = 0;
+  if (answer(pitch, round_up(width, kAlignment)) != CUDA_SUCCESS) return CUDA_ERROR_INVALID_VALUE;
+  return __builtin_mul_overflow(*pitch, height, &size) ? CUDA_ERROR_OUT_OF_MEMORY : cuMemAlloc(address, size);
+}
+
+// A graph's memory keeps its address for good, which is all that a run without kernels needs of it.
+CUresult cuMemAllocAsync(CUdeviceptr* address, size_t size, CUstream stream) {
+  NOGPU_ENTER;
+  if (const CUresult status = allocate(address, size, Kind::kPool)) return status;
+  CUgraphNode_st node;
+  node.type = CU_GRAPH_NODE_TYPE_MEM_ALLOC;
+  node.allocation.bytesize = size;
+  node.allocation.dptr = *address;
+  return submit(stream, node);
+}
+
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, size_t size, CUmemoryPool /*pool*/, CUstream stream) {
+  return cuMemAllocAsync(address, size, stream);
+}
+CUresult cuMemFree(CUdeviceptr address) {
+  return address == 0 ? CUDA_SUCCESS : release_if(address, {Kind::kDevice, Kind::kManaged, Kind::kPool});
+}
+CUresult cuMemFreeHost(void* pointer) {
+  return pointer == nullptr ? CUDA_SUCCESS : release_if(as_address(pointer), {Kind::kPinned});
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
+  NOGPU_ENTER;
+  return machine().captures.count(stream) != 0 ? CUDA_SUCCESS : cuMemFree(address);
+}
+
+CUresult cuMemHostRegister(void* pointer, size_t size, unsigned /*flags*/) {
+  NOGPU_ENTER;
+  if (pointer == nullptr || size == 0) return CUDA_ERROR_INVALID_VALUE;
+  if (overlaps_a_block(as_address(pointer), size)) return CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED;
+  add_block(as_address(pointer), size, Kind::kRegistered);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostUnregister(void* pointer) {
+  return release_if(as_address(pointer), {Kind::kRegistered}, CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
+}
+
+CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* pointer, unsigned /*flags*/) {
+  NOGPU_ENTER;
+  const auto* block = block_at(as_address(pointer));
+  return block != nullptr && is_on_host(block->second.kind) ? answer(address, as_address(pointer))
+                                                            : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemGetInfo(size_t* free, size_t* total) {
+  NOGPU_ENTER;
+  answer(free, total_memory() - arena().used);
+  answer(total, total_memory());
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetAddressRange(CUdeviceptr* base, size_t* size, CUdeviceptr address) {
+  NOGPU_ENTER;
+  const auto* block = block_at(address);
+  if (block == nullptr) return CUDA_ERROR_NOT_FOUND;
+  answer(base, block->first);
+  answer(size, block->second.size);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute, CUdeviceptr address) {
+  NOGPU_LOCK;
+  const auto* found = block_at(address);
+  if (found == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  const Block& block = found->second;
+  const CUctx_st* context = current_context();
+  const bool reachable =
+      is_on_host(block.kind) ||
+      (context != nullptr && (context->device == block.device || context->peers.count(block.device) != 0));
+  const bool is_host = block.kind == Kind::kPinned || block.kind == Kind::kRegistered;
+  switch (attribute) {
+    case CU_POINTER_ATTRIBUTE_CONTEXT: return answer(static_cast<CUcontext*>(value), block.context);
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+      return answer(static_cast<unsigned*>(value), is_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED: return answer(static_cast<unsigned*>(value), block.kind == Kind::kManaged);
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL: return answer(static_cast<int*>(value), block.device);
+    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+      return reachable ? answer(static_cast<CUdeviceptr*>(value), address) : CUDA_ERROR_INVALID_VALUE;
+    case CU_POINTER_ATTRIBUTE_HOST_POINTER:
+      return is_on_host(block.kind) ? answer(static_cast<CUdeviceptr*>(value), address) : CUDA_ERROR_INVALID_VALUE;
+    default: nogpu_lacks("this attribute of cuPointerGetAttribute");
+  }
+}
+
+CUresult cuMemGetAllocationGranularity(size_t* granularity, const CUmemAllocationProp* /*properties*/,
+                                       CUmemAllocationGranularity_flags /*which*/) {
+  return answer(granularity, kGranularity);
+}
+
+CUresult cuMemAddressReserve(CUdeviceptr* address, size_t size, size_t /*alignment*/, CUdeviceptr /*wanted*/,
+                             unsigned long long /*flags*/) {
+  NOGPU_LOCK;
+  if (size == 0 || size % kGranularity != 0) return CUDA_ERROR_INVALID_VALUE;
+  const CUdeviceptr start = take(size, kGranularity);
+  if (start == 0) return CUDA_ERROR_OUT_OF_MEMORY;
+  arena().reservations[start] = size;
+  return answer(address, start);
+}
+
+CUresult cuMemAddressFree(CUdeviceptr address, size_t size) {
+  NOGPU_LOCK;
+  const auto reservation = arena().reservations.find(address);
+  if (reservation == arena().reservations.end() || reservation->second != size || overlaps_a_block(address, size))
+    return CUDA_ERROR_INVALID_VALUE;
+  arena().reservations.erase(reservation);
+  put_back(address, size);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, size_t size, const CUmemAllocationProp* /*properties*/,
+                     unsigned long long /*flags*/) {
+  return size > total_memory() ? CUDA_ERROR_OUT_OF_MEMORY : answer(handle, size);
+}
+
+CUresult cuMemRelease(CUmemGenericAllocationHandle /*handle*/) { return CUDA_SUCCESS; }
+CUresult cuMemSetAccess(CUdeviceptr address, size_t /*size*/, const CUmemAccessDesc* /*access*/, size_t /*count*/) {
+  NOGPU_LOCK;
+  return block_at(address) != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemMap(CUdeviceptr address, size_t size, size_t /*offset*/, CUmemGenericAllocationHandle /*handle*/,
+                  unsigned long long /*flags*/) {
+  NOGPU_LOCK;
+  const auto after = arena().reservations.upper_bound(address);
+  const bool is_reserved =
+      after != arena().reservations.begin() && address + size <= std::prev(after)->first + std::prev(after)->second;
+  if (!is_reserved || overlaps_a_block(address, size)) return CUDA_ERROR_INVALID_VALUE;
+  add_block(address, size, Kind::kMapped);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemUnmap(CUdeviceptr address, size_t size) {
+  NOGPU_LOCK;
+  for (const CUdeviceptr end = address + size; address < end;) {
+    const auto block = machine().blocks.find(address);
+    if (block == machine().blocks.end() || block->second.kind != Kind::kMapped) return CUDA_ERROR_INVALID_VALUE;
+    address += block->second.size;
+    machine().blocks.erase(block);
+  }
+  return CUDA_SUCCESS;
+}
+
+// The other process gets memory of the same size, not the same bytes.
+CUresult cuIpcGetMemHandle(CUipcMemHandle* handle, CUdeviceptr address) {
+  size_t size = 0;
+  if (cuMemGetAddressRange(nullptr, &size, address) != CUDA_SUCCESS) return CUDA_ERROR_INVALID_VALUE;
+  std::memcpy(handle->reserved, &size, sizeof size);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuIpcOpenMemHandle(CUdeviceptr* address, CUipcMemHandle handle, unsigned /*flags*/) {
+  NOGPU_ENTER;
+  size_t size = 0;
+  std::memcpy(&size, handle.reserved, sizeof size);
+  return allocate(address, size, Kind::kImported);
+}
+
+CUresult cuIpcCloseMemHandle(CUdeviceptr address) { return release_if(address, {Kind::kImported}); }

@@ -1,0 +1,94 @@
+// Streams and events. Nothing is ever pending, so they matter only to a capture.
+#include "nogpu/driver/state.h"
+
+using namespace nogpu;
+
+CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
+  NOGPU_ENTER;
+  return answer(stream, reinterpret_cast<CUstream>(new CUcontext(current_context())));
+}
+CUresult cuStreamCreateWithPriority(CUstream* stream, unsigned flags, int /*priority*/) {
+  return cuStreamCreate(stream, flags);
+}
+CUresult cuStreamSynchronize(CUstream /*stream*/) { return cuCtxSynchronize(); }
+CUresult cuStreamQuery(CUstream /*stream*/) { return cuCtxSynchronize(); }
+
+CUresult cuStreamDestroy(CUstream stream) {
+  if (stream <= CU_STREAM_PER_THREAD) return CUDA_ERROR_INVALID_HANDLE;
+  delete reinterpret_cast<CUcontext*>(stream);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
+  return answer(context, stream <= CU_STREAM_PER_THREAD ? current_context() : *reinterpret_cast<CUcontext*>(stream));
+}
+
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {
+  CUgraphNode_st node;
+  node.type = CU_GRAPH_NODE_TYPE_HOST;
+  node.host = {function, data};
+  return submit(stream, node);
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
+  NOGPU_ENTER;
+  return answer(event, new CUevent_st);
+}
+CUresult cuEventSynchronize(CUevent /*event*/) { return cuCtxSynchronize(); }
+CUresult cuEventQuery(CUevent /*event*/) { return cuCtxSynchronize(); }
+CUresult cuEventElapsedTime(float* milliseconds, CUevent /*start*/, CUevent /*end*/) {
+  NOGPU_ENTER;
+  return answer(milliseconds, 1);
+}
+
+CUresult cuEventDestroy(CUevent event) {
+  delete event;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  NOGPU_ENTER;
+  const auto capture = machine().captures.find(stream);
+  return event == nullptr ? CUDA_ERROR_INVALID_HANDLE
+                          : answer(&event->capture, capture == machine().captures.end() ? nullptr : capture->second);
+}
+
+// Waiting for an event of a capture draws the stream into that capture.
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
+  NOGPU_ENTER;
+  if (event == nullptr) return CUDA_ERROR_INVALID_HANDLE;
+  auto& captures = machine().captures;
+  if (std::any_of(captures.begin(), captures.end(),
+                  [&](const auto& capture) { return capture.second == event->capture; }))
+    captures[stream] = event->capture;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
+  NOGPU_ENTER;
+  if (stream <= CU_STREAM_LEGACY) return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  return machine().captures.count(stream) != 0 ? CUDA_ERROR_ILLEGAL_STATE
+                                               : cuGraphCreate(&machine().captures[stream], 0);
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
+  NOGPU_ENTER;
+  auto& captures = machine().captures;
+  if (captures.count(stream) == 0) return CUDA_ERROR_ILLEGAL_STATE;
+  CUgraph captured = captures[stream];
+  for (auto it = captures.begin(); it != captures.end();)
+    it = it->second == captured ? captures.erase(it) : std::next(it);
+  return answer(graph, captured);
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  NOGPU_ENTER;
+  return answer(
+      status, machine().captures.count(stream) != 0 ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE);
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  static thread_local CUstreamCaptureMode own = CU_STREAM_CAPTURE_MODE_GLOBAL;
+  std::swap(own, *mode);
+  return CUDA_SUCCESS;
+}

@@ -1,0 +1,46 @@
+// The errors that the stand-in can return. The driver and the runtime use the same numbers.
+#pragma once
+
+#include <array>
+
+namespace nogpu {
+
+struct Error {
+  int code;
+  const char *driver_name, *runtime_name, *text;
+};
+
+inline Error error_named(int code) {
+  constexpr std::array<Error, 21> kErrors{{
+      {0, "CUDA_SUCCESS", "cudaSuccess", "no error"},
+      {1, "CUDA_ERROR_INVALID_VALUE", "cudaErrorInvalidValue", "invalid argument"},
+      {2, "CUDA_ERROR_OUT_OF_MEMORY", "cudaErrorMemoryAllocation", "out of memory"},
+      {3, "CUDA_ERROR_NOT_INITIALIZED", "cudaErrorInitializationError", "initialization error"},
+      {12, "", "cudaErrorInvalidPitchValue", "invalid pitch argument"},
+      {13, "", "cudaErrorInvalidSymbol", "invalid device symbol"},
+      {21, "", "cudaErrorInvalidMemcpyDirection", "invalid copy direction for memcpy"},
+      {98, "", "cudaErrorInvalidDeviceFunction", "invalid device function"},
+      {100, "CUDA_ERROR_NO_DEVICE", "cudaErrorNoDevice", "no CUDA-capable device is detected"},
+      {101, "CUDA_ERROR_INVALID_DEVICE", "cudaErrorInvalidDevice", "invalid device ordinal"},
+      {200, "CUDA_ERROR_INVALID_IMAGE", "cudaErrorInvalidKernelImage", "device kernel image is invalid"},
+      {201, "CUDA_ERROR_INVALID_CONTEXT", "cudaErrorDeviceUninitialized", "invalid device context"},
+      {400, "CUDA_ERROR_INVALID_HANDLE", "cudaErrorInvalidResourceHandle", "invalid resource handle"},
+      {500, "CUDA_ERROR_NOT_FOUND", "cudaErrorSymbolNotFound", "named symbol not found"},
+      {700, "CUDA_ERROR_ILLEGAL_ADDRESS", "cudaErrorIllegalAddress", "an illegal memory access was encountered"},
+      {704, "CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED", "cudaErrorPeerAccessAlreadyEnabled",
+       "peer access is already enabled"},
+      {705, "CUDA_ERROR_PEER_ACCESS_NOT_ENABLED", "cudaErrorPeerAccessNotEnabled", "peer access has not been enabled"},
+      {710, "CUDA_ERROR_ASSERT", "cudaErrorAssert", "device-side assert triggered"},
+      {712, "CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED", "cudaErrorHostMemoryAlreadyRegistered",
+       "the memory is already registered"},
+      {713, "CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED", "cudaErrorHostMemoryNotRegistered",
+       "the memory is not registered"},
+      {719, "CUDA_ERROR_LAUNCH_FAILED", "cudaErrorLaunchFailure", "unspecified launch failure"},
+  }};
+  for (const Error& error : kErrors) {
+    if (error.code == code) return error;
+  }
+  return {code, "CUDA_ERROR_UNKNOWN", "cudaErrorUnknown", "unknown error"};
+}
+
+}  // namespace nogpu

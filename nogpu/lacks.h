@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+// Each says why the program cannot go on without a GPU, notes that in the file that NOGPU_STATUS_FILE names, and
+// exits with 3.
+extern "C" [[noreturn]] void nogpu_lacks(const char* name);
+
+namespace nogpu {
+
+[[noreturn]] void give_up(const std::string& reason);
+
+}  // namespace nogpu

@@ -1,0 +1,171 @@
+// Start-up, devices and errors.
+#include <dlfcn.h>
+
+#include <map>
+
+#include "nogpu/errors.h"
+#include "nogpu/runtime/runtime.h"
+
+namespace nogpu {
+namespace {
+
+thread_local cudaError_t t_last_error = cudaSuccess;
+thread_local int t_device = 0;
+
+std::map<int, CUcontext>& contexts() {
+  static auto* const known = new std::map<int, CUcontext>;
+  return *known;
+}
+
+}  // namespace
+
+std::recursive_mutex& runtime_mutex() {
+  static auto* const mutex = new std::recursive_mutex;
+  return *mutex;
+}
+
+void* driver_function(const char* name) {
+  static const auto look_up = [] {
+    void* driver = dlopen("libcuda.so.1", RTLD_NOW);
+    if (driver == nullptr || dlsym(driver, "nogpu_stand_in") == nullptr)
+      give_up("the stand-in runtime needs the stand-in driver. Use ptrguard run --no-gpu.");
+    return reinterpret_cast<decltype(&cuGetProcAddress)>(dlsym(driver, "cuGetProcAddress_v2"));
+  }();
+  // These have a newer form than the one that cuda.h gives their name to.
+  const bool is_first_form = std::string(name) == "cuCtxSynchronize" || std::string(name) == "cuCtxGetDevice";
+  void* function = nullptr;
+  look_up(name, &function, is_first_form ? 2000 : CUDA_VERSION, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr);
+  if (function == nullptr) nogpu_lacks(name);
+  return function;
+}
+
+cudaError_t noted(cudaError_t error) {
+  if (error != cudaSuccess) t_last_error = error;
+  return error;
+}
+
+cudaError_t initialise() {
+  static const CUresult started = NOGPU_DRIVER(cuInit)(0);
+  return started != CUDA_SUCCESS ? static_cast<cudaError_t>(started) : load_registered_code();
+}
+
+CUcontext primary_context(int device) {
+  const std::lock_guard<std::recursive_mutex> lock(runtime_mutex());
+  CUcontext& context = contexts()[device];
+  if (context == nullptr) NOGPU_DRIVER(cuDevicePrimaryCtxRetain)(&context, device);
+  return context;
+}
+
+cudaError_t prepare() {
+  if (const cudaError_t failed = initialise()) return failed;
+  CUcontext context = nullptr;
+  NOGPU_DRIVER(cuCtxGetCurrent)(&context);
+  return context != nullptr ? cudaSuccess
+                            : static_cast<cudaError_t>(NOGPU_DRIVER(cuCtxSetCurrent)(primary_context(t_device)));
+}
+
+}  // namespace nogpu
+
+using namespace nogpu;
+
+cudaError_t cudaPeekAtLastError() { return t_last_error; }
+
+// A fault stays for as long as its context.
+cudaError_t cudaGetLastError() {
+  const cudaError_t last = t_last_error;
+  if (last != cudaErrorIllegalAddress && last != cudaErrorAssert && last != cudaErrorLaunchFailure)
+    t_last_error = cudaSuccess;
+  return last;
+}
+
+const char* cudaGetErrorName(cudaError_t error) { return error_named(error).runtime_name; }
+const char* cudaGetErrorString(cudaError_t error) { return error_named(error).text; }
+cudaError_t cudaDriverGetVersion(int* version) { return noted(NOGPU_DRIVER(cuDriverGetVersion)(version)); }
+cudaError_t cudaRuntimeGetVersion(int* version) { return cudaDriverGetVersion(version); }
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  *count = 0;
+  if (const cudaError_t failed = initialise()) return noted(failed);
+  return noted(NOGPU_DRIVER(cuDeviceGetCount)(count));
+}
+
+cudaError_t cudaSetDevice(int device) {
+  if (const cudaError_t failed = initialise()) return noted(failed);
+  CUcontext context = primary_context(device);
+  if (context == nullptr) return noted(cudaErrorInvalidDevice);
+  t_device = device;
+  return noted(NOGPU_DRIVER(cuCtxSetCurrent)(context));
+}
+
+cudaError_t cudaDeviceReset() {
+  t_last_error = cudaSuccess;
+  NOGPU_FORWARD(cuDevicePrimaryCtxReset, t_device);
+}
+
+cudaError_t cudaGetDevice(int* device) { NOGPU_FORWARD(cuCtxGetDevice, device); }
+cudaError_t cudaDeviceSynchronize() { NOGPU_FORWARD(cuCtxSynchronize, ); }
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+  NOGPU_FORWARD(cuCtxSetLimit, static_cast<CUlimit>(limit), value);
+}
+cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
+  NOGPU_FORWARD(cuCtxGetLimit, value, static_cast<CUlimit>(limit));
+}
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  NOGPU_FORWARD(cuDeviceGetAttribute, value, static_cast<CUdevice_attribute>(attribute), device);
+}
+cudaError_t cudaDeviceCanAccessPeer(int* can, int device, int peer) {
+  NOGPU_FORWARD(cuDeviceCanAccessPeer, can, device, peer);
+}
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
+  NOGPU_FORWARD(cuCtxEnablePeerAccess, primary_context(peer), flags);
+}
+cudaError_t cudaDeviceDisablePeerAccess(int peer) { NOGPU_FORWARD(cuCtxDisablePeerAccess, primary_context(peer)); }
+
+// These only tune how kernels run.
+cudaError_t cudaSetDeviceFlags(unsigned /*flags*/) { return noted(prepare()); }
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache /*preference*/) { return noted(prepare()); }
+extern "C" cudaError_t cudaProfilerStart() { return noted(prepare()); }
+extern "C" cudaError_t cudaProfilerStop() { return noted(prepare()); }
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  NOGPU_ONLY_OWN_VERSION;
+  NOGPU_PREPARE;
+  cudaDeviceProp& p = *properties = {};
+  if (const CUresult failed = NOGPU_DRIVER(cuDeviceGetName)(p.name, sizeof p.name, device)) return noted(failed);
+  NOGPU_DRIVER(cuDeviceTotalMem)(&p.totalGlobalMem, device);
+  const auto set = [&](auto& field, int attribute) {
+    int value = 0;
+    NOGPU_DRIVER(cuDeviceGetAttribute)(&value, static_cast<CUdevice_attribute>(attribute), device);
+    field = static_cast<std::remove_reference_t<decltype(field)>>(value);
+  };
+  for (int axis = 0; axis < 3; ++axis) {
+    set(p.maxThreadsDim[axis], cudaDevAttrMaxBlockDimX + axis);
+    set(p.maxGridSize[axis], cudaDevAttrMaxGridDimX + axis);
+  }
+  set(p.major, cudaDevAttrComputeCapabilityMajor);
+  set(p.minor, cudaDevAttrComputeCapabilityMinor);
+  set(p.maxThreadsPerBlock, cudaDevAttrMaxThreadsPerBlock);
+  set(p.maxThreadsPerMultiProcessor, cudaDevAttrMaxThreadsPerMultiProcessor);
+  set(p.maxBlocksPerMultiProcessor, cudaDevAttrMaxBlocksPerMultiprocessor);
+  set(p.multiProcessorCount, cudaDevAttrMultiProcessorCount);
+  set(p.warpSize, cudaDevAttrWarpSize);
+  set(p.regsPerBlock, cudaDevAttrMaxRegistersPerBlock);
+  set(p.regsPerMultiprocessor, cudaDevAttrMaxRegistersPerMultiprocessor);
+  set(p.sharedMemPerBlock, cudaDevAttrMaxSharedMemoryPerBlock);
+  set(p.sharedMemPerBlockOptin, cudaDevAttrMaxSharedMemoryPerBlockOptin);
+  set(p.sharedMemPerMultiprocessor, cudaDevAttrMaxSharedMemoryPerMultiprocessor);
+  set(p.totalConstMem, cudaDevAttrTotalConstantMemory);
+  set(p.memPitch, cudaDevAttrMaxPitch);
+  set(p.textureAlignment, cudaDevAttrTextureAlignment);
+  set(p.texturePitchAlignment, cudaDevAttrTexturePitchAlignment);
+  set(p.integrated, cudaDevAttrIntegrated);
+  set(p.canMapHostMemory, cudaDevAttrCanMapHostMemory);
+  set(p.concurrentKernels, cudaDevAttrConcurrentKernels);
+  set(p.asyncEngineCount, cudaDevAttrAsyncEngineCount);
+  set(p.unifiedAddressing, cudaDevAttrUnifiedAddressing);
+  set(p.managedMemory, cudaDevAttrManagedMemory);
+  set(p.concurrentManagedAccess, cudaDevAttrConcurrentManagedAccess);
+  set(p.pageableMemoryAccess, cudaDevAttrPageableMemoryAccess);
+  set(p.cooperativeLaunch, cudaDevAttrCooperativeLaunch);
+  return cudaSuccess;
+}

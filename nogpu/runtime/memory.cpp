@@ -1,0 +1,317 @@
+// Allocations, copies, memsets and arrays.
+#include <cstring>
+#include <optional>
+
+#include "nogpu/runtime/runtime.h"
+
+namespace nogpu {
+namespace {
+
+// No stream means the blocking form.
+using Queue = std::optional<cudaStream_t>;
+
+CUmemorytype type_of(cudaMemcpyKind kind, bool is_source) {
+  if (kind == cudaMemcpyDefault) return CU_MEMORYTYPE_UNIFIED;
+  return (kind >> (is_source ? 1 : 0) & 1) != 0 ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+}
+
+#define NOGPU_QUEUE(name, ...)                       \
+  if (queue) {                                       \
+    NOGPU_FORWARD(name##Async, __VA_ARGS__, *queue); \
+  }                                                  \
+  NOGPU_PREPARE;                                     \
+  return noted(reinterpret_cast<decltype(&name)>(driver_function(#name))(__VA_ARGS__))
+
+cudaError_t copy(void* to, const void* from, size_t size, cudaMemcpyKind kind, Queue queue) {
+  if (size == 0) return noted(prepare());
+  if (kind == cudaMemcpyHostToDevice) {
+    NOGPU_QUEUE(cuMemcpyHtoD, as_address(to), from, size);
+  }
+  if (kind == cudaMemcpyDeviceToHost) {
+    NOGPU_QUEUE(cuMemcpyDtoH, to, as_address(from), size);
+  }
+  if (kind == cudaMemcpyDeviceToDevice) {
+    NOGPU_QUEUE(cuMemcpyDtoD, as_address(to), as_address(from), size);
+  }
+  if (kind > cudaMemcpyDefault) return noted(cudaErrorInvalidMemcpyDirection);
+  NOGPU_QUEUE(cuMemcpy, as_address(to), as_address(from), size);
+}
+
+cudaError_t copy_3d(const cudaMemcpy3DParms& parameters, Queue queue) {
+  NOGPU_PREPARE;
+  const CUDA_MEMCPY3D c = describe(parameters);
+  if (c.WidthInBytes == 0 || c.Height == 0 || c.Depth == 0) return cudaSuccess;
+  if ((c.srcArray == nullptr && c.srcPitch < c.WidthInBytes) || (c.dstArray == nullptr && c.dstPitch < c.WidthInBytes))
+    return noted(cudaErrorInvalidPitchValue);
+  NOGPU_QUEUE(cuMemcpy3D, &c);
+}
+
+struct Plane {
+  const void* pointer = nullptr;
+  size_t pitch = 0;
+  cudaArray_const_t array = nullptr;
+  size_t x = 0, y = 0;
+};
+
+CUarray array_of(cudaArray_const_t array) { return reinterpret_cast<CUarray>(const_cast<cudaArray_t>(array)); }
+
+cudaError_t copy_2d(Plane to, Plane from, size_t width, size_t height, cudaMemcpyKind kind, Queue queue) {
+  if (width == 0 || height == 0) return noted(prepare());
+  if ((to.array == nullptr && to.pitch < width) || (from.array == nullptr && from.pitch < width))
+    return noted(cudaErrorInvalidPitchValue);
+  const CUDA_MEMCPY2D c{from.x,
+                        from.y,
+                        from.array != nullptr ? CU_MEMORYTYPE_ARRAY : type_of(kind, true),
+                        from.pointer,
+                        as_address(from.pointer),
+                        array_of(from.array),
+                        from.pitch,
+                        to.x,
+                        to.y,
+                        to.array != nullptr ? CU_MEMORYTYPE_ARRAY : type_of(kind, false),
+                        const_cast<void*>(to.pointer),
+                        as_address(to.pointer),
+                        array_of(to.array),
+                        to.pitch,
+                        width,
+                        height};
+  NOGPU_QUEUE(cuMemcpy2D, &c);
+}
+
+cudaError_t copy_symbol(const void* symbol, size_t offset, const void* other, size_t size, bool to_symbol,
+                        cudaMemcpyKind kind, Queue queue) {
+  CUdeviceptr address = 0;
+  size_t room = 0;
+  if (const cudaError_t missing = find_symbol(symbol, &address, &room)) return missing;
+  if (offset > room || size > room - offset) return noted(cudaErrorInvalidValue);
+  void* variable = reinterpret_cast<void*>(address + offset);
+  return to_symbol ? copy(variable, other, size, kind, queue)
+                   : copy(const_cast<void*>(other), variable, size, kind, queue);
+}
+
+cudaError_t fill(void* to, int value, size_t size, Queue queue) {
+  NOGPU_QUEUE(cuMemsetD8, as_address(to), static_cast<unsigned char>(value), size);
+}
+
+cudaError_t fill_2d(void* to, size_t pitch, int value, size_t width, size_t height, Queue queue) {
+  NOGPU_QUEUE(cuMemsetD2D8, as_address(to), pitch, static_cast<unsigned char>(value), width, height);
+}
+
+// The runtime answers a request for nothing with a null pointer.
+bool is_for_nothing(void** pointer, size_t size) {
+  if (pointer != nullptr && size == 0) *pointer = nullptr;
+  return pointer != nullptr && size == 0;
+}
+
+size_t element_bytes(cudaArray_const_t array) {
+  CUDA_ARRAY3D_DESCRIPTOR description{};
+  NOGPU_DRIVER(cuArray3DGetDescriptor)(&description, array_of(array));
+  return description.NumChannels;  // cudaMalloc3DArray describes every array as bytes
+}
+
+}  // namespace
+
+CUDA_MEMCPY3D describe(const cudaMemcpy3DParms& p) {
+  const size_t from_element = p.srcArray != nullptr ? element_bytes(p.srcArray) : 1,
+               to_element = p.dstArray != nullptr ? element_bytes(p.dstArray) : 1;
+  return {p.srcPos.x * from_element,
+          p.srcPos.y,
+          p.srcPos.z,
+          0,
+          p.srcArray != nullptr ? CU_MEMORYTYPE_ARRAY : type_of(p.kind, true),
+          p.srcPtr.ptr,
+          as_address(p.srcPtr.ptr),
+          array_of(p.srcArray),
+          nullptr,
+          p.srcPtr.pitch,
+          p.srcPtr.ysize,
+          p.dstPos.x * to_element,
+          p.dstPos.y,
+          p.dstPos.z,
+          0,
+          p.dstArray != nullptr ? CU_MEMORYTYPE_ARRAY : type_of(p.kind, false),
+          p.dstPtr.ptr,
+          as_address(p.dstPtr.ptr),
+          array_of(p.dstArray),
+          nullptr,
+          p.dstPtr.pitch,
+          p.dstPtr.ysize,
+          p.extent.width * std::max(from_element, to_element),
+          p.extent.height,
+          p.extent.depth};
+}
+
+}  // namespace nogpu
+
+using namespace nogpu;
+#define NOGPU_ALLOCATE(bytes) \
+  if (is_for_nothing(pointer, bytes)) return noted(prepare())
+
+cudaError_t cudaMalloc(void** pointer, size_t size) {
+  NOGPU_ALLOCATE(size);
+  NOGPU_FORWARD(cuMemAlloc, as_result(pointer), size);
+}
+cudaError_t cudaMallocManaged(void** pointer, size_t size, unsigned flags) {
+  NOGPU_ALLOCATE(size);
+  NOGPU_FORWARD(cuMemAllocManaged, as_result(pointer), size, flags);
+}
+cudaError_t cudaHostAlloc(void** pointer, size_t size, unsigned flags) {
+  NOGPU_ALLOCATE(size);
+  NOGPU_FORWARD(cuMemHostAlloc, pointer, size, flags);
+}
+cudaError_t cudaMallocHost(void** pointer, size_t size) { return cudaHostAlloc(pointer, size, 0); }
+cudaError_t cudaMallocAsync(void** pointer, size_t size, cudaStream_t stream) {
+  NOGPU_ALLOCATE(size);
+  NOGPU_FORWARD(cuMemAllocAsync, as_result(pointer), size, stream);
+}
+cudaError_t cudaMallocFromPoolAsync(void** pointer, size_t size, cudaMemPool_t pool, cudaStream_t stream) {
+  NOGPU_ALLOCATE(size);
+  NOGPU_FORWARD(cuMemAllocFromPoolAsync, as_result(pointer), size, pool, stream);
+}
+cudaError_t cudaMallocPitch(void** pointer, size_t* pitch, size_t width, size_t height) {
+  NOGPU_ALLOCATE(width * height);
+  NOGPU_FORWARD(cuMemAllocPitch, as_result(pointer), pitch, width, height, 4);
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr* volume, cudaExtent extent) {
+  *volume = {nullptr, 0, extent.width, extent.height};
+  return cudaMallocPitch(&volume->ptr, &volume->pitch, extent.width, extent.height * extent.depth);
+}
+
+cudaError_t cudaFree(void* pointer) { NOGPU_FORWARD(cuMemFree, as_address(pointer)); }
+cudaError_t cudaFreeHost(void* pointer) { NOGPU_FORWARD(cuMemFreeHost, pointer); }
+cudaError_t cudaFreeAsync(void* pointer, cudaStream_t stream) {
+  NOGPU_FORWARD(cuMemFreeAsync, as_address(pointer), stream);
+}
+cudaError_t cudaHostRegister(void* pointer, size_t size, unsigned flags) {
+  NOGPU_FORWARD(cuMemHostRegister, pointer, size, flags);
+}
+cudaError_t cudaHostUnregister(void* pointer) { NOGPU_FORWARD(cuMemHostUnregister, pointer); }
+cudaError_t cudaHostGetDevicePointer(void** device, void* host, unsigned flags) {
+  NOGPU_FORWARD(cuMemHostGetDevicePointer, as_result(device), host, flags);
+}
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) { NOGPU_FORWARD(cuMemGetInfo, free, total); }
+cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t* handle, void* pointer) {
+  NOGPU_FORWARD(cuIpcGetMemHandle, reinterpret_cast<CUipcMemHandle*>(handle), as_address(pointer));
+}
+cudaError_t cudaIpcCloseMemHandle(void* pointer) { NOGPU_FORWARD(cuIpcCloseMemHandle, as_address(pointer)); }
+
+cudaError_t cudaIpcOpenMemHandle(void** pointer, cudaIpcMemHandle_t handle, unsigned flags) {
+  CUipcMemHandle same{};
+  std::memcpy(&same, &handle, sizeof same);
+  NOGPU_FORWARD(cuIpcOpenMemHandle, as_result(pointer), same, flags);
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  if (kMajorVersion < 11) nogpu_lacks("this runtime's cudaPointerGetAttributes");
+  NOGPU_PREPARE;
+  const auto get = [&](void* value, CUpointer_attribute which) {
+    return NOGPU_DRIVER(cuPointerGetAttribute)(value, which, as_address(pointer)) == CUDA_SUCCESS;
+  };
+  unsigned type = cudaMemoryTypeUnregistered, is_managed = 0;
+  attributes->device = cudaInvalidDeviceId;
+  attributes->devicePointer = attributes->hostPointer = nullptr;
+  get(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE);
+  get(&is_managed, CU_POINTER_ATTRIBUTE_IS_MANAGED);
+  get(&attributes->device, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL);
+  get(&attributes->devicePointer, CU_POINTER_ATTRIBUTE_DEVICE_POINTER);
+  get(&attributes->hostPointer, CU_POINTER_ATTRIBUTE_HOST_POINTER);
+  attributes->type = is_managed != 0 ? cudaMemoryTypeManaged : static_cast<cudaMemoryType>(type);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpy(void* to, const void* from, size_t size, cudaMemcpyKind kind) {
+  return copy(to, from, size, kind, {});
+}
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t size, cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy(to, from, size, kind, stream);
+}
+cudaError_t cudaMemcpyPeer(void* to, int /*to_device*/, const void* from, int /*from_device*/, size_t size) {
+  return copy(to, from, size, cudaMemcpyDeviceToDevice, {});
+}
+cudaError_t cudaMemcpyPeerAsync(void* to, int /*to_device*/, const void* from, int /*from_device*/, size_t size,
+                                cudaStream_t stream) {
+  return copy(to, from, size, cudaMemcpyDeviceToDevice, stream);
+}
+cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
+                         cudaMemcpyKind kind) {
+  return copy_2d({to, to_pitch}, {from, from_pitch}, width, height, kind, {});
+}
+cudaError_t cudaMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width,
+                              size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_2d({to, to_pitch}, {from, from_pitch}, width, height, kind, stream);
+}
+cudaError_t cudaMemcpy2DToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t pitch, size_t width,
+                                size_t height, cudaMemcpyKind kind) {
+  return copy_2d({nullptr, 0, to, x, y}, {from, pitch}, width, height, kind, {});
+}
+cudaError_t cudaMemcpy2DFromArray(void* to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width,
+                                  size_t height, cudaMemcpyKind kind) {
+  return copy_2d({to, pitch}, {nullptr, 0, from, x, y}, width, height, kind, {});
+}
+cudaError_t cudaMemcpyToArray(cudaArray_t to, size_t x, size_t y, const void* from, size_t size, cudaMemcpyKind kind) {
+  return cudaMemcpy2DToArray(to, x, y, from, size, size, 1, kind);
+}
+cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* parameters) { return copy_3d(*parameters, {}); }
+cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* parameters, cudaStream_t stream) {
+  return copy_3d(*parameters, stream);
+}
+cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* from, size_t size, size_t offset, cudaMemcpyKind kind) {
+  return copy_symbol(symbol, offset, from, size, true, kind, {});
+}
+cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* from, size_t size, size_t offset,
+                                    cudaMemcpyKind kind, cudaStream_t stream) {
+  return copy_symbol(symbol, offset, from, size, true, kind, stream);
+}
+cudaError_t cudaMemcpyFromSymbol(void* to, const void* symbol, size_t size, size_t offset, cudaMemcpyKind kind) {
+  return copy_symbol(symbol, offset, to, size, false, kind, {});
+}
+cudaError_t cudaMemcpyFromSymbolAsync(void* to, const void* symbol, size_t size, size_t offset, cudaMemcpyKind kind,
+                                      cudaStream_t stream) {
+  return copy_symbol(symbol, offset, to, size, false, kind, stream);
+}
+cudaError_t cudaMemset(void* to, int value, size_t size) { return fill(to, value, size, {}); }
+cudaError_t cudaMemsetAsync(void* to, int value, size_t size, cudaStream_t stream) {
+  return fill(to, value, size, stream);
+}
+cudaError_t cudaMemset2D(void* to, size_t pitch, int value, size_t width, size_t height) {
+  return fill_2d(to, pitch, value, width, height, {});
+}
+cudaError_t cudaMemset2DAsync(void* to, size_t pitch, int value, size_t width, size_t height, cudaStream_t stream) {
+  return fill_2d(to, pitch, value, width, height, stream);
+}
+
+cudaError_t cudaMemset3D(cudaPitchedPtr to, int value, cudaExtent extent) {
+  cudaError_t status = cudaSuccess;
+  for (size_t z = 0; z < extent.depth && status == cudaSuccess; ++z)
+    status = cudaMemset2D(static_cast<char*>(to.ptr) + z * to.ysize * to.pitch, to.pitch, value, extent.width,
+                          extent.height);
+  return status;
+}
+
+cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, cudaChannelFormatKind kind) {
+  return {x, y, z, w, kind};
+}
+
+cudaError_t cudaMalloc3DArray(cudaArray_t* array, const cudaChannelFormatDesc* format, cudaExtent extent,
+                              unsigned flags) {
+  const auto bytes = static_cast<unsigned>(format->x + format->y + format->z + format->w) / 8;
+  const CUDA_ARRAY3D_DESCRIPTOR description{extent.width, extent.height, extent.depth, CU_AD_FORMAT_UNSIGNED_INT8,
+                                            bytes,        flags};
+  NOGPU_FORWARD(cuArray3DCreate, reinterpret_cast<CUarray*>(array), &description);
+}
+
+cudaError_t cudaMallocArray(cudaArray_t* array, const cudaChannelFormatDesc* format, size_t width, size_t height,
+                            unsigned flags) {
+  return cudaMalloc3DArray(array, format, {width, height, 0}, flags);
+}
+cudaError_t cudaFreeArray(cudaArray_t array) { NOGPU_FORWARD(cuArrayDestroy, array_of(array)); }
+cudaError_t cudaCreateTextureObject(cudaTextureObject_t* texture, const cudaResourceDesc*, const cudaTextureDesc*,
+                                    const cudaResourceViewDesc*) {
+  NOGPU_FORWARD(cuTexObjectCreate, texture, nullptr, nullptr, nullptr);
+}
+cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texture) { NOGPU_FORWARD(cuTexObjectDestroy, texture); }
+cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t* surface, const cudaResourceDesc* resource) {
+  return cudaCreateTextureObject(surface, resource, nullptr, nullptr);
+}
+cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t surface) { return cudaDestroyTextureObject(surface); }
