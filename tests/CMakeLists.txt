@@ -17,11 +17,13 @@ foreach(suite ${suites})
 endforeach()
 set_tests_properties(test_gpu PROPERTIES LABELS gpu)
 
-# Only bugs that show before a kernel runs can be found without a GPU. stale_after_reset checks its first kernel's
-# result, and so ends before it gets to its bug.
-add_test(NAME corpus_without_gpu
-         COMMAND ${PTRGUARD_PYTHON} ${PROJECT_SOURCE_DIR}/test_apps/score.py --prefix ${PROJECT_BINARY_DIR} --no-gpu --proven
-                 --cache ${PROJECT_BINARY_DIR}/test_apps --kinds "to-kernel|misaligned|use-after-free|kernel-out"
-                 --exclude "copy_after|async_copy|stale_after_reset|drifting|match_list|embedding|live_neighbour"
-                 ${PROJECT_SOURCE_DIR}/test_apps/bugs ${PROJECT_SOURCE_DIR}/test_apps/correct)
-set_tests_properties(corpus_without_gpu PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2 TIMEOUT 900)
+# Overflows that depend on data need a kernel to run, and stale_after_reset checks its first kernel's result, and so
+# ends before it gets to its bug.
+set(needs_a_gpu "stale_after_reset|drifting|match_list|embedding|live_neighbour")
+set(score ${PTRGUARD_PYTHON} ${PROJECT_SOURCE_DIR}/test_apps/score.py --prefix ${PROJECT_BINARY_DIR} --no-gpu
+          --cache ${PROJECT_BINARY_DIR}/test_apps ${PROJECT_SOURCE_DIR}/test_apps/bugs ${PROJECT_SOURCE_DIR}/test_apps/correct)
+add_test(NAME corpus COMMAND ${score} --exclude "${needs_a_gpu}|past_host_read|pitch_for_host|delete_pinned")
+add_test(NAME corpus_deep COMMAND ${score} --exclude ${needs_a_gpu} --options deep=1)
+add_test(NAME corpus_proven COMMAND ${score} --exclude ${needs_a_gpu} --proven --kinds "to-kernel|misaligned|use-after-free|kernel-out")
+# They share compiled programs.
+set_tests_properties(corpus corpus_deep corpus_proven PROPERTIES ENVIRONMENT "${environment}" RESOURCE_LOCK corpus TIMEOUT 900)

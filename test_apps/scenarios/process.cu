@@ -20,6 +20,8 @@ int main(int argc, char** argv) {
     {"killed", [] { bug(); raise(SIGKILL); }},
     {"killed_early", [] { device<int>(1); raise(SIGKILL); }},
     {"at_exit", [] { device<int>(1); std::atexit(bug); }},
+    {"rare_call", [] { char id[32]; cudaDeviceGetPCIBusId(id, sizeof id, 0); }},
+    {"copies_rows", [] { cudaMemcpy2D(device<int>(8), 16, on_host, 16, 16, 2, cudaMemcpyHostToDevice); }},  // so CUPTI is needed
     {"forks", [] {
       bug();
       std::fflush(stdout);

@@ -7,17 +7,19 @@ import unittest
 
 import test_faults
 import test_launches
+import test_memory_calls
 import test_process
 from harness import APPS, CACHE, LIBRARY, PREFIX, ScenarioTest, gpu_architecture, run
 
-for module in (test_launches, test_faults, test_process):
+for module in (test_launches, test_faults, test_memory_calls, test_process):
     for name, case in vars(module).items():
         if isinstance(case, type) and issubclass(case, ScenarioTest) and case is not ScenarioTest:
             globals()[name] = type(name, (case,), {"on_gpu": True})
 del case
 
 FRAMEWORKS = all(importlib.util.find_spec(name) for name in ("torch", "torchvision", "triton", "jax"))
-POINTER_BUGS = "to-kernel|misaligned|use-after-free"
+DEPENDS_ON_DATA = "drifting|match_list|embedding|live_neighbour"
+NEEDS_HOST_HEAP = "past_host_read|pitch_for_host|delete_pinned"
 
 
 class Corpus(unittest.TestCase):
@@ -28,12 +30,18 @@ class Corpus(unittest.TestCase):
         print(*flags, "->", done.stdout.strip(), file=sys.stderr)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
 
-    def test_pointer_bugs_are_pinpointed(self):
-        self.score("--kinds", POINTER_BUGS, exclude="copy_after|async_copy")
+    def test_bugs_are_pinpointed(self):
+        self.score(exclude=f"{DEPENDS_ON_DATA}|{NEEDS_HOST_HEAP}")
 
-    def test_they_are_proven_outside_vendor_libraries(self):
-        self.score("--proven", "--kinds", POINTER_BUGS + "|kernel-out", paths=["bugs"],
-                   exclude="copy_after|async_copy|cublas|cufft|drifting|match_list|embedding|live_neighbour")
+    def test_with_the_bounds_of_the_host_heap(self):
+        self.score("--options", "deep=1", exclude=DEPENDS_ON_DATA)
+
+    def test_kernel_bugs_are_proven_outside_vendor_libraries(self):
+        self.score("--proven", "--kinds", "to-kernel|misaligned|use-after-free|kernel-out", paths=["bugs"],
+                   exclude=f"cublas|cufft|{DEPENDS_ON_DATA}")
+
+    def test_without_cupti(self):
+        self.score("--options", "cupti=off", paths=["bugs"], exclude=f"{DEPENDS_ON_DATA}|{NEEDS_HOST_HEAP}|short_pitch|past_symbol")
 
     def test_without_ptx(self):
         self.score("--no-ptx", "--allow-warnings", "--kinds", "host-pointer", exclude=r"\.py$")

@@ -34,6 +34,9 @@ class LaunchForms(ScenarioTest):
     def test_per_thread_default_stream(self):
         self.check("chevrons", "chevrons", binary=self.binary("--default-stream", "per-thread"))
 
+    def test_cupti_is_left_alone_where_it_would_add_nothing(self):
+        self.assertEqual(self.scenario("chevrons").report["coverage"]["cupti"], "not needed")
+
     def test_every_form_through_cupti(self):
         self.needs_gpu()
         self.check_all("cupti=only")

@@ -135,8 +135,9 @@ for plugin in plugins:
         needed = [line.split("[")[1].split(".so")[0] for line in dynamic.splitlines() if "(NEEDED)" in line]
         self.assertEqual({name for name in needed if not name.startswith("ld-")} - {"libc", "libm", "libdl", "libpthread"}, {"libgcc_s"})
         exported = [line.split()[7] for line in dynamic.splitlines() if " FUNC " in line and " UND " not in line]
-        others = {name for name in exported if not name.startswith(("cu", "__cuda"))}
-        self.assertEqual(others, {"dlsym", "InitializeInjection"})
+        others = {name for name in exported if not name.startswith(("cu", "__cuda", "ptrguard_on_"))}
+        self.assertEqual(others, {"dlsym", "InitializeInjection", "sigaction", "signal", "__sysv_signal", "malloc", "calloc",
+                                  "realloc", "memalign", "aligned_alloc", "posix_memalign", "free"})
 
 
 class Fortran(ScenarioTest):

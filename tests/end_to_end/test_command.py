@@ -1,0 +1,99 @@
+"""The ptrguard command."""
+
+import shutil
+import signal
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from harness import APPS, COMMAND, PREFIX, ScenarioTest, build, run
+
+
+class Run(ScenarioTest):
+    source = "process.cu"
+
+    def without_gpu(self, *words, **environment):
+        return run([COMMAND, "run", "--no-gpu", *words], **environment)
+
+    def test_status_without_a_gpu(self):
+        for name, flags, status in (("clean", [], 0), ("bug", [], 1), ("own_status", ["--exitcode", "9"], 9), ("killed", [], 1),
+                                    ("killed_early", [], 3)):
+            with self.subTest(name):
+                self.assertEqual(self.without_gpu(*flags, self.binary(), name).status, status)
+        result = self.without_gpu("sh", "-c", f"{self.binary()} clean; exit 5")
+        self.assertEqual(result.status, 0)
+        self.assertIn("exited with 5; no kernel was executed", result.err)
+
+    def test_error_in_a_child_process(self):
+        self.assertEqual(self.without_gpu("--", "sh", "-c", f"{self.binary()} bug; true").status, 1)
+
+    def test_static_runtime(self):
+        static = build(APPS / "scenarios/process.cu")
+        for words in ([static, "bug"], ["sh", "-c", f"{static} bug"]):
+            result = self.without_gpu(*words)
+            self.assertEqual((result.status, result.err.count("-cudart shared")), (3, 1), result.err)
+
+    def test_call_that_the_stand_in_lacks(self):
+        result = self.without_gpu(self.binary(), "rare_call")
+        self.assertEqual((result.status, result.err.count("no stand-in for cudaDeviceGetPCIBusId")), (3, 1))
+
+    def test_flags_join_the_environment(self):
+        script = 'echo "$PTRGUARD_OPTIONS|$LD_PRELOAD|$*"'
+        result = run([COMMAND, "run", "--sync", "--on_error=abort", "--portable=0", "--log", "/tmp/it's:odd", "sh", "-c", script,
+                      "sh", "--deep", "--", "x"], "exitcode=4", LD_PRELOAD="libm.so.6")
+        options, preload, arguments = result.out.strip().split("|")
+        self.assertLessEqual({"exitcode=4", "sync='true'", "on_error='abort'", "portable='0'"}, set(options.split(":")))
+        self.assertIn("log='/tmp/it''s:odd'", options)
+        self.assertEqual((preload, arguments), (f"libm.so.6:{PREFIX}/lib/libptrguard.so", "--deep -- x"))
+
+    def test_mistakes(self):
+        for words, status, text in ((["--on-eror=abort", "true"], 2, "nearest is '--on-error'"), (["--cupti=onl", "true"], 2, "'only'"),
+                                    ([], 2, "needs a program"), (["/no/such/program"], 127, "No such file")):
+            with self.subTest(words):
+                result = run([COMMAND, "run", *words])
+                self.assertEqual(result.status, status)
+                self.assertIn(text, result.err)
+
+    def test_status_and_signals_pass_through(self):
+        self.assertEqual(run([COMMAND, "run", "sh", "-c", "exit 7"]).status, 7)
+        with subprocess.Popen([COMMAND, "run", "sh", "-c", "echo up; exec sleep 60"], stdout=subprocess.PIPE) as process:
+            process.stdout.readline()
+            process.terminate()
+        self.assertEqual(process.returncode, -signal.SIGTERM)
+
+    def test_prefix_with_a_space(self):
+        with tempfile.TemporaryDirectory(" a:b") as folder:
+            for part in ("bin", "lib"):
+                shutil.copytree(PREFIX / part, Path(folder) / part, ignore=shutil.ignore_patterns("*test*", "rehearsal*"))
+            self.assertEqual(run([Path(folder) / "bin/ptrguard", "run", "--no-gpu", self.binary(), "bug"]).finding["severity"], "error")
+
+
+class Doctor(ScenarioTest):
+    source = "process.cu"
+
+    def doctor(self, *words, **environment):
+        result = run([COMMAND, "doctor", *words], **environment)
+        return result.status, " ".join((result.out + result.err).split())
+
+    def test_machine(self):
+        _, text = self.doctor(LD_LIBRARY_PATH=self.preloaded()["LD_LIBRARY_PATH"], NOGPU_ATTRIBUTES="88=1,75=8,76=7")
+        self.assertIn("GPU 0 ptrguard stand-in, sm_87 host pointers legal", text)
+
+    def test_program_with_everything(self):
+        status, text = self.doctor(self.binary())
+        self.assertEqual(status, 0)
+        self.assertRegex(text, r"runtime shared, libcudart\.so\.\d+ machine code sm_90 PTX sm_90 line info host yes, device yes")
+
+    def test_program_without_flags(self):
+        _, text = self.doctor(build(APPS / "scenarios/process.cu"))
+        for advice in ("runtime static", "-g gives", "-lineinfo gives", "-cudart shared"):
+            self.assertIn(advice, text)
+
+    def test_bad_files(self):
+        self.assertEqual(self.doctor(__file__), (2, f"ptrguard: cannot examine {__file__}: it is not an ELF file"))
+        self.assertEqual(self.doctor("/no/such"), (2, "ptrguard: /no/such: No such file or directory"))
+
+
+if __name__ == "__main__":
+    unittest.main()
