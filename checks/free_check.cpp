@@ -31,6 +31,8 @@ void explain_bad_free(Services& services, ThreadState& thread, Address pointer, 
   } else if (target.place == Place::kHostHeap && releaser != Releaser::kUnregister) {
     finding.hint.kind = Hint::Kind::kFreeOnHost;
   }
+  // Communication libraries unregister whatever they may have registered, and ignore the answer.
+  if (releaser == Releaser::kUnregister && is_host(target.place)) finding.severity = Severity::kNote;
   finding.call = CallFacts{problem, call};
   report_call(services, thread, std::move(finding));
 }

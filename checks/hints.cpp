@@ -40,7 +40,8 @@ Hint host_pointer_hint(Services& services, const Finding& finding, const LaunchR
   if (const auto copy = device_copy_of(services, pointer.address)) return *copy;
   if (finding.holder) return plain(HintKind::kShallowCopy);
   if (parameter == nullptr) return {};
-  if (is_closure_type(parameter->type)) return plain(HintKind::kCapturedHostPointer);
+  if (is_closure_type(parameter->type) || (parameter->is_struct && contains(parameter->type, "{lambda(")))
+    return plain(HintKind::kCapturedHostPointer);
   if (launch.kernel->is_vendor) {
     const bool scalar_like = pointer.place == Place::kHostStack || scalar_size(pointer, usage) != 0;
     return plain(scalar_like && starts_with(base_name(launch.kernel->launcher), "libcublas")

@@ -14,8 +14,10 @@ bool may_explain_host_fault(Services& services, const ThreadState* thread, Addre
 
 void explain_host_fault(Services& services, const ThreadState* thread, const HostFault& fault) {
   std::optional<Finding> finding;
-  if (thread != nullptr && thread->copying)
+  // A program with a handler may have protected that page itself, to learn when it is used.
+  if (thread != nullptr && thread->copying && !(fault.has_handler && is_mapped(fault.address))) {
     finding = finding_for_copy_fault(services, *thread->copying, fault.address, thread->copying_call);
+  }
   if (!finding) {
     // The driver is not asked: the thread may have faulted inside it, holding its locks.
     const auto live = services.map().live_at(fault.address);

@@ -85,7 +85,8 @@ LaunchJudge::Trial LaunchJudge::rehearse(const LaunchRecord& launch, TrackedKern
     const auto steps = static_cast<int64_t>(trial.rehearsal.steps) + kStepsPerRehearsal;
     if (kernel.credit.fetch_sub(steps) <= -kFirstCredit)
       next_free_rehearsal_ = (launch.time + steps * kTimeThatEarnsAStep).time_since_epoch().count();
-    trial.proofs = prove(services_, launch, trial.rehearsal, memory.was_used());
+    trial.used_memory = memory.was_used();
+    trial.proofs = prove(services_, launch, trial.rehearsal, trial.used_memory);
     return trial;
   };
   KnownMemory hopeful(services_, launch, KnownMemory::Trust::kHopeful);
@@ -142,7 +143,9 @@ Judgement LaunchJudge::examine(ThreadState& thread, LaunchRecord& launch,
     judgement.refuse = memo.refuse;
     const std::lock_guard<std::mutex> lock(kernel->mutex);
     if (kernel->memos.size() == kMostMemos) kernel->memos.clear();
-    kernel->memos[{has_ptx ? screening.key : screening.pattern, launch.stack}] = std::move(memo);
+    // The key does not show whether a kernel has mended that memory by the next launch.
+    const bool would_last = !(trial.used_memory && judgement.refuse);
+    if (would_last) kernel->memos[{has_ptx ? screening.key : screening.pattern, launch.stack}] = std::move(memo);
     kernel->has_memos = true;
     kernel->credit -= kFirstCredit / 16;  // describing a pointer takes far longer than the rehearsal
   }

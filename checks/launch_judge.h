@@ -24,6 +24,7 @@ class LaunchJudge {
   struct Trial {
     ptx::Rehearsal rehearsal;
     std::vector<Proof> proofs;
+    bool used_memory = false;
   };
 
   std::optional<Judgement> recall(LaunchRecord& launch, TrackedKernel& kernel, uint64_t key);

@@ -123,6 +123,9 @@ __attribute__((constructor)) void start_tracking() {
 using namespace ptrguard;
 #define PTRGUARD_HOOK extern "C" __attribute__((visibility("default")))
 
+// AddressSanitizer refuses to start after any preloaded library, for fear of hooks that do not forward as these do.
+PTRGUARD_HOOK const char* __asan_default_options() { return "verify_asan_link_order=0"; }
+
 PTRGUARD_HOOK void* malloc(size_t bytes) noexcept {
   return ready() ? noted(g_next.malloc(bytes), bytes) : allocate_early(bytes);
 }

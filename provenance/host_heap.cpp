@@ -29,6 +29,8 @@ void set_tracked_heap(HostHeap* heap) { g_heap = heap; }
 void HostHeap::add(Range block) {
   Shard& shard = block.size > kRegionBytes ? large_ : shard_of(block.begin);
   const Inside inside(shard.lock);
+  // A library that was opened with RTLD_DEEPBIND frees blocks unseen.
+  shard.sizes.erase(shard.sizes.lower_bound(block.begin), shard.sizes.lower_bound(block.end()));
   shard.sizes[block.begin] = block.size;
 }
 

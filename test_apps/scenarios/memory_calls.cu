@@ -67,6 +67,11 @@ int main(int argc, char** argv) {
       mprotect(pages + 4096, 4096, PROT_NONE);
       cudaMemcpy(device<char>(8192), pages, 8192, cudaMemcpyHostToDevice);  // at: host_side_faults
     }},
+    {"copy_from_guarded_page", [] {
+      static void* page = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      signal(SIGSEGV, [](int) { mprotect(page, 4096, PROT_READ); });
+      OK(cudaMemcpy(device<char>(4096), page, 4096, cudaMemcpyHostToDevice));
+    }},
     {"graph_copies_freed", [] {
       cudaGraph_t graph;
       cudaGraphExec_t exec;

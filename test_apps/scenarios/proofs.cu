@@ -82,6 +82,14 @@ int main(int argc, char** argv) {
       patch<<<1, 2>>>(table, device<float>(32));
       rows<<<2, 32>>>(table);
     }},
+    {"mended_after_refusal", [] {
+      float *row = device<float>(32), **table = table_of({on_host});
+      for (int attempt = 0; attempt < 2; ++attempt) {
+        rows<<<1, 32>>>(table);
+        std::printf("attempt %d\n", cudaGetLastError());
+        patch<<<1, 1>>>(table, row);
+      }
+    }},
     {"patched_by_other_thread", [] { patch_then_use<<<1, 32>>>(table_of({on_host}), device<float>(32)); }},
     {"deliberate_distance", [] {
       float *first = device<float>(128), *second = device<float>(128);

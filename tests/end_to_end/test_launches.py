@@ -144,6 +144,9 @@ class Proofs(ScenarioTest):
         self.assert_verdict(result.finding, "use-after-free")
         self.assert_at(result.finding["stored_in"]["copied_at"], "table")
 
+    def test_a_mended_table_is_no_longer_refused(self):
+        self.assertIn("attempt 1\nattempt 0", self.scenario("mended_after_refusal").out)
+
     def test_warns_where_data_decides(self):
         result = self.scenario("depends_on_data")
         self.assert_verdict(result.finding, HOST, "warning", "suspected")

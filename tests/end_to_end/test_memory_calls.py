@@ -37,6 +37,9 @@ class MemoryCalls(ScenarioTest):
         self.assertEqual((result.status, result.finding["kind"]), (-signal.SIGSEGV, "copy-out-of-bounds"))
         self.assert_at(result.finding["stack"], "host_side_faults")
 
+    def test_fault_inside_a_copy_that_the_program_handles(self):
+        self.assert_clean(self.scenario("copy_from_guarded_page"))
+
     def test_copy_node_of_a_graph(self):
         finding = self.scenario("graph_copies_freed").finding
         self.assert_verdict(finding, "use-after-free")

@@ -116,6 +116,12 @@ class Loader(unittest.TestCase):
         result = self.python("print([hasattr(ctypes.CDLL(None), name) for name in ('cuInit', 'cudaMalloc', 'puts')])")
         self.assertEqual((result.out, result.err, result.reports), ("[False, False, True]\n", "", []))
 
+    def test_address_sanitizer_keeps_the_heap(self):
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(["cc", "-w", "-fsanitize=address", "-x", "c", "-", "-o", f"{folder}/app"], text=True, check=True,
+                           input="#include <stdlib.h>\nint main() { volatile char* p = malloc(4); p[4] = 1; }")
+            self.assertIn("heap-buffer-overflow", run([f"{folder}/app"], "deep=1", LD_PRELOAD=LIBRARY).err)
+
     def test_each_plugin_keeps_its_own_runtime(self):
         with tempfile.TemporaryDirectory() as folder:
             for version in ("12", "13"):
@@ -137,7 +143,7 @@ for plugin in plugins:
         exported = [line.split()[7] for line in dynamic.splitlines() if " FUNC " in line and " UND " not in line]
         others = {name for name in exported if not name.startswith(("cu", "__cuda", "ptrguard_on_"))}
         self.assertEqual(others, {"dlsym", "InitializeInjection", "sigaction", "signal", "__sysv_signal", "malloc", "calloc",
-                                  "realloc", "memalign", "aligned_alloc", "posix_memalign", "free"})
+                                  "realloc", "memalign", "aligned_alloc", "posix_memalign", "free", "__asan_default_options"})
 
 
 class Fortran(ScenarioTest):

@@ -100,6 +100,21 @@ SAME_FIELD(AccessDescription, flags, CUmemAccessDesc, flags);
 SAME_FIELD(ExternalBuffer, offset, CUDA_EXTERNAL_MEMORY_BUFFER_DESC, offset);
 SAME_FIELD(ExternalBuffer, size, CUDA_EXTERNAL_MEMORY_BUFFER_DESC, size);
 
+SAME_SIZE(MemsetNode, CUDA_MEMSET_NODE_PARAMS);
+SAME_FIELD(MemsetNode, element_bytes, CUDA_MEMSET_NODE_PARAMS, elementSize);
+SAME_FIELD(MemsetNode, height, CUDA_MEMSET_NODE_PARAMS, height);
+
+SAME_SIZE(RuntimeCopy3D, cudaMemcpy3DParms);
+SAME_FIELD(RuntimeCopy3D, from.pointer, cudaMemcpy3DParms, srcPtr.ptr);
+SAME_FIELD(RuntimeCopy3D, to.rows, cudaMemcpy3DParms, dstPtr.ysize);
+SAME_FIELD(RuntimeCopy3D, kind, cudaMemcpy3DParms, kind);
+
+SAME_SIZE(BatchCopy3D, CUDA_MEMCPY3D_BATCH_OP);
+SAME_VALUE(BatchCopy3D::kPointer, CU_MEMCPY_OPERAND_TYPE_POINTER);
+SAME_FIELD(BatchCopy3D, to.pointer, CUDA_MEMCPY3D_BATCH_OP, dst.op.ptr.ptr);
+SAME_FIELD(BatchCopy3D, to.rows, CUDA_MEMCPY3D_BATCH_OP, dst.op.ptr.layerHeight);
+SAME_FIELD(BatchCopy3D, width, CUDA_MEMCPY3D_BATCH_OP, extent.width);
+
 SAME_SIZE(Copy2D, CUDA_MEMCPY2D);
 SAME_FIELD(Copy2D, from.x, CUDA_MEMCPY2D, srcXInBytes);
 SAME_FIELD(Copy2D, from.y, CUDA_MEMCPY2D, srcY);
