@@ -26,7 +26,9 @@ uint64_t Machine::run(const GpuThread& thread, uint64_t most_steps) {
   path_ = Hash();
   ++result_.threads;
   result_.steps += kStepsToStart + registers_.size() / kRegistersPerStep;
-  const uint64_t limit = result_.steps + most_steps;
+  late_branches_.clear();
+  late_from_ = result_.steps + most_steps;
+  const uint64_t limit = late_from_ + most_steps / 4;
   while (!frames_.empty()) {
     const Op& op = routine().ops[frames_.back().next++];
     ++result_.steps < limit ? step(op) : give_up();
@@ -90,7 +92,11 @@ void Machine::forget_results(const Op& op) {
 void Machine::step(const Op& op) {
   if (op.guard.kind == Kind::kNone) return execute(op);
   const Value guard = widened(read(op.guard), kPredicate);
-  if (!guard.is_number()) return skip_undecided(op);
+  // Past the budget, a branch that comes round again is a long loop's. Leaving it undecided reaches what follows the
+  // loop.
+  const bool is_long_loop =
+      result_.steps > late_from_ && op.code == Code::kBranch && !late_branches_.insert(op.id).second;
+  if (!guard.is_number() || is_long_loop) return skip_undecided(op);
   path_.add(op.id * uint64_t{2} + guard.bits);
   if (guard.bits != 0) execute(op);
 }

@@ -81,6 +81,8 @@ class Machine {
   std::vector<Range> stored_;  // global memory that it has changed
   bool stored_anywhere_ = false, synchronised_ = false;
   Hash path_;
+  uint64_t late_from_ = 0;
+  std::unordered_set<uint32_t> late_branches_;
 };
 
 }  // namespace ptrguard::ptx

@@ -52,6 +52,15 @@ int main(int argc, char** argv) {
       copy.kind = cudaMemcpyHostToDevice;
       cudaMemcpy3D(&copy);
     }},
+#if CUDART_VERSION >= 13000
+    {"batch_past_end", [] {
+      void* to[] = {device<int>(4), device<int>(4)};
+      const void* from[] = {host, host};
+      size_t sizes[] = {16, 20}, first = 0;
+      cudaMemcpyAttributes attributes{cudaMemcpySrcAccessOrderStream};
+      cudaMemcpyBatchAsync(to, from, sizes, 2, &attributes, &first, 1, cudaStreamPerThread);
+    }},
+#endif
     {"copy_to_null", [] { cudaMemcpy(nullptr, host, 4, cudaMemcpyHostToDevice); }},
     {"address_of_pointer", [] {
       int* memory = device<int>(2);
@@ -111,6 +120,7 @@ int main(int argc, char** argv) {
     {"tall_grid", [] { mark<<<dim3(1, 70000), 32>>>(device<int>(32)); }},
     {"much_shared", [] { mark<<<1, 32, 60000>>>(device<int>(32)); }},
     {"past_launch_bounds", [] { bounded<<<1, 128>>>(); }},
+    {"too_many_to_cooperate", [] { cudaLaunchCooperativeKernel(bounded, 1000000, 64, nullptr); }},
     {"address_reuse", [] {
       int* first = device<int>(4);
       OK(cudaFree(first));

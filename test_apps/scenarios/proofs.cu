@@ -15,6 +15,11 @@ __global__ void after_branch(const float* x, float* y, float* out) {
   for (int i = 0; value > 1; ++i) y[i % 32] = value /= 2;
   out[threadIdx.x] = value;  // at: after_branch
 }
+__global__ void after_loop(const float* x, int n, float* out, bool stores) {
+  float sum = 0;
+  for (int i = 0; i < n; ++i) sum += x[i];
+  if (stores) *out = sum;
+}
 __global__ void gather(const float* table, const int* index, float* out) { out[threadIdx.x] = table[index[threadIdx.x]]; }
 __global__ void if_positive(const float* x, float* out) { if (x[threadIdx.x] > 0) out[threadIdx.x] = 1; }
 __global__ void loose_guard(float* out, int n) {
@@ -52,6 +57,8 @@ T* zeroed(size_t count) {
 int main(int argc, char** argv) {
   return run_scenario(argc, argv, {
     {"after_branch", [] { after_branch<<<1, 32>>>(zeroed<float>(32), device<float>(32), on_host); }},
+    {"after_loop", [] { after_loop<<<1, 1>>>(zeroed<float>(100000), 100000, on_host, true); }},
+    {"unused_after_loop", [] { after_loop<<<1, 1>>>(zeroed<float>(100000), 100000, on_host, false); }},
     {"unknown_index", [] { gather<<<1, 32>>>(on_host, zeroed<int>(32), device<float>(32)); }},
     {"depends_on_data", [] { if_positive<<<1, 32>>>(zeroed<float>(32), on_host); }},
     {"loose_guard", [] { loose_guard<<<400, 256>>>(device<float>(100000), 100000); }},

@@ -121,7 +121,7 @@ class Proofs(ScenarioTest):
     def test_proven_with_and_without_optimisation(self):
         for binary in (self.binary(), self.binary("-G")):
             for name, kind, argument in (("after_branch", HOST, 2), ("unknown_index", HOST, 0), ("late_flag", HOST, 0),
-                                         ("late_upload", HOST, 0), ("loose_guard", "kernel-out-of-bounds", 0),
+                                         ("late_upload", HOST, 0), ("after_loop", HOST, 2), ("loose_guard", "kernel-out-of-bounds", 0),
                                          ("into_neighbour", "kernel-out-of-bounds", 0)):
                 with self.subTest(name, binary=binary.name):
                     finding = self.scenario(name, binary=binary).finding
@@ -154,7 +154,7 @@ class Proofs(ScenarioTest):
 
     def test_look_alikes_are_clean(self):
         for binary in (self.binary(), self.binary("-G")):
-            for name in ("patched_by_earlier_kernel", "patched_by_other_thread", "deliberate_distance", "printed"):
+            for name in ("patched_by_earlier_kernel", "patched_by_other_thread", "deliberate_distance", "printed", "unused_after_loop"):
                 with self.subTest(name, binary=binary.name):
                     self.assert_clean(self.scenario(name, binary=binary))
 

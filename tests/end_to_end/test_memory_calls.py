@@ -74,8 +74,15 @@ class MemoryCalls(ScenarioTest):
         self.expect("empty_grid", "launch-rejected", "0 blocks in x")
         self.expect("tall_grid", "launch-rejected", "70000 blocks in the grid's y", "limit is 65535")
         self.expect("much_shared", "launch-rejected", "60000 bytes", "cudaFuncSetAttribute")
-        if self.on_gpu:
-            self.expect("past_launch_bounds", "launch-rejected", "limit is 64")
+
+    def test_limits_of_the_kernel(self):
+        self.needs_gpu()
+        self.expect("past_launch_bounds", "launch-rejected", "limit is 64")
+        self.expect("too_many_to_cooperate", "launch-rejected", "cooperative launch of 1000000 blocks; only")
+
+    def test_batch(self):
+        self.needs_gpu()
+        self.expect("batch_past_end", "copy-out-of-bounds", "4 past the end")
 
     def test_quarantine_delays_reuse(self):
         self.assertIn("reused 0", self.scenario("address_reuse").out)
