@@ -5,10 +5,10 @@ cd "$(dirname "$0")/.."
 build=${1:-build}
 [ -f "$build/compile_commands.json" ] || { echo "Run make test first: clang-tidy needs its compile commands." >&2; exit 1; }
 
-# The programs in test_apps/ are inputs, written as users write, mistakes included.
-sources() { git ls-files --cached --others --exclude-standard -- "$@" ':!test_apps/*/*'; }
+# The acceptance programs are inputs, written as users write, mistakes included.
+sources() { git ls-files --cached --others --exclude-standard -- "$@" ':!test_apps/bugs' ':!test_apps/correct'; }
 
-sources '*.cpp' '*.h' '*.cu' | xargs clang-format --dry-run --Werror
+sources '*.cpp' '*.h' '*.cu' '*.c' | xargs clang-format --dry-run --Werror
 sources '*.py' | xargs flake8
 sources '*.py' | xargs mypy --cache-dir "$build/mypy"
 sources '*.cpp' | xargs -P "$(nproc)" -n 4 clang-tidy --quiet -p "$build" 2> >(grep -v 'warnings\? generated' >&2)

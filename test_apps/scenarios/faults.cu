@@ -28,22 +28,28 @@ const long* far_index() {
 }
 
 int main(int argc, char** argv) {
-  return run_scenario(argc, argv, {
-    {"parameter", [] { crash_through_parameter<<<1, 32>>>(on_host); }},  // at: parameter
-    {"member", [] {
-      int* memory = device<int>(32);
-      store_tag<<<1, 1>>>(View{on_host, memory});
-      crash_through_member<<<1, 32>>>(View{nullptr, on_host});  // at: member
-      harmless<<<1, 1>>>(memory);
-    }},
-    {"innocent_neighbours", [] {
-      const long* index = far_index();
-      int* memory = device<int>(32);
-      store_tag<<<1, 1>>>(View{on_host, memory});
-      crash_by_index<<<1, 1>>>(memory, index);  // at: innocent_neighbours
-      harmless<<<1, 1>>>(memory);
-    }},
-    {"innocent_member", [] { crash_beside_mirror<<<1, 1>>>(View{on_host, device<int>(32)}, far_index()); }},
-    {"assert", [] { crash_by_assert<<<1, 1>>>(on_host); }},
-  });
+  return run_scenario(argc, argv,
+                      {
+                          {"parameter", [] { crash_through_parameter<<<1, 32>>>(on_host); }},  // at: parameter
+                          {"member",
+                           [] {
+                             int* memory = device<int>(32);
+                             store_tag<<<1, 1>>>(View{on_host, memory});
+                             crash_through_member<<<1, 32>>>(View{nullptr, on_host});  // at: member
+                             harmless<<<1, 1>>>(memory);
+                           }},
+                          {"innocent_neighbours",
+                           [] {
+                             const long* index = far_index();
+                             int* memory = device<int>(32);
+                             store_tag<<<1, 1>>>(View{on_host, memory});
+                             crash_by_index<<<1, 1>>>(memory, index);  // at: innocent_neighbours
+                             harmless<<<1, 1>>>(memory);
+                           }},
+                          {"innocent_member",
+                           [] {
+                             crash_beside_mirror<<<1, 1>>>(View{on_host, device<int>(32)}, far_index());
+                           }},
+                          {"assert", [] { crash_by_assert<<<1, 1>>>(on_host); }},
+                      });
 }

@@ -28,48 +28,55 @@ struct Graph {
 };
 
 int main(int argc, char** argv) {
-  return run_scenario(argc, argv, {
-    {"explicit", [] { Graph(on_host).launch(); }},
-    {"captured", [] {
-      Graph graph(nullptr);
-      cudaStream_t stream;
-      OK(cudaStreamCreate(&stream));
-      OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-      mark<<<1, 32, 0, stream>>>(on_host);  // at: captured
-      OK(cudaStreamEndCapture(stream, &graph.graph));
-      graph.launch();
-    }},
-    {"child", [] {
-      Graph inner(on_host), outer(device<int>(32));
-      cudaGraphNode_t child;
-      OK(cudaGraphAddChildGraphNode(&child, outer.graph, &outer.node, 1, inner.graph));
-      outer.launch();
-    }},
-    {"spoilt_by_node_update", [] {
-      Graph graph(device<int>(32));
-      graph.launch();
-      graph.retarget(on_host);
-      graph.launch();
-    }},
-    {"spoilt_by_graph_update", [] {
-      Graph graph(device<int>(32));
-      graph.launch();
-      cudaGraphExecUpdateResultInfo info;
-      OK(cudaGraphExecUpdate(graph.exec, Graph(on_host).graph, &info));
-      graph.launch();
-    }},
-    {"mended", [] {
-      Graph graph(on_host);
-      graph.instantiate();
-      graph.retarget(device<int>(32));
-      graph.launch();
-    }},
-    {"disabled", [] {
-      Graph graph(on_host);
-      graph.instantiate();
-      OK(cudaGraphNodeSetEnabled(graph.exec, graph.node, 0));
-      graph.launch();
-    }},
-    {"never_launched", [] { Graph(on_host).instantiate(); }},
-  });
+  return run_scenario(argc, argv,
+                      {
+                          {"explicit", [] { Graph(on_host).launch(); }},
+                          {"captured",
+                           [] {
+                             Graph graph(nullptr);
+                             cudaStream_t stream;
+                             OK(cudaStreamCreate(&stream));
+                             OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+                             mark<<<1, 32, 0, stream>>>(on_host);  // at: captured
+                             OK(cudaStreamEndCapture(stream, &graph.graph));
+                             graph.launch();
+                           }},
+                          {"child",
+                           [] {
+                             Graph inner(on_host), outer(device<int>(32));
+                             cudaGraphNode_t child;
+                             OK(cudaGraphAddChildGraphNode(&child, outer.graph, &outer.node, 1, inner.graph));
+                             outer.launch();
+                           }},
+                          {"spoilt_by_node_update",
+                           [] {
+                             Graph graph(device<int>(32));
+                             graph.launch();
+                             graph.retarget(on_host);
+                             graph.launch();
+                           }},
+                          {"spoilt_by_graph_update",
+                           [] {
+                             Graph graph(device<int>(32));
+                             graph.launch();
+                             cudaGraphExecUpdateResultInfo info;
+                             OK(cudaGraphExecUpdate(graph.exec, Graph(on_host).graph, &info));
+                             graph.launch();
+                           }},
+                          {"mended",
+                           [] {
+                             Graph graph(on_host);
+                             graph.instantiate();
+                             graph.retarget(device<int>(32));
+                             graph.launch();
+                           }},
+                          {"disabled",
+                           [] {
+                             Graph graph(on_host);
+                             graph.instantiate();
+                             OK(cudaGraphNodeSetEnabled(graph.exec, graph.node, 0));
+                             graph.launch();
+                           }},
+                          {"never_launched", [] { Graph(on_host).instantiate(); }},
+                      });
 }

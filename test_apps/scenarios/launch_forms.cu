@@ -52,35 +52,48 @@ void* by_proc_address(cuuint64_t flags) {
 }
 
 int main(int argc, char** argv) {
-  return run_scenario(argc, argv, {
-    {"chevrons", [] { fill<<<1, 32>>>(value, host); }},  // at: chevrons
-    {"function", [] { cudaLaunchKernel(fill, 1, 32, arguments); }},  // at: function
-    {"cooperative", [] { cudaLaunchCooperativeKernel(fill, 1, 32, arguments); }},  // at: cooperative
-    {"configured", [] {
-      const cudaLaunchConfig_t config{1, 32};
-      cudaLaunchKernelEx(&config, fill, value, host);  // at: configured
-    }},
-    {"packed", [] {
-      struct { int value; int* out; } packed{value, host};
-      size_t size = sizeof packed;
-      void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
-      cuLaunchKernel(from_module(), 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, extra);  // at: packed
-    }},
-    {"linked", [] { launch_through(reinterpret_cast<void*>(&cuLaunchKernel), from_module()); }},
-    {"dlsym", [] { launch_through(in_driver("cuLaunchKernel"), from_module()); }},
-    {"dlsym_per_thread", [] { launch_through(in_driver("cuLaunchKernel_ptsz"), from_module()); }},
-    {"proc_address", [] { launch_through(by_proc_address(CU_GET_PROC_ADDRESS_LEGACY_STREAM), from_module()); }},
-    {"proc_address_per_thread", [] { launch_through(by_proc_address(CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM), from_module()); }},
-    {"first_proc_address", [] {
-      void* entry = nullptr;
-      OK(reinterpret_cast<int (*)(const char*, void**, int, cuuint64_t)>(in_driver("cuGetProcAddress"))("cuLaunchKernel", &entry, 11030, 0));
-      launch_through(entry, from_module());
-    }},
-    {"kernel_handle", [] { launch_through(in_driver("cuLaunchKernel"), reinterpret_cast<CUfunction>(from_library())); }},
-    {"function_of_kernel", [] {
-      CUfunction function;
-      OK(cuKernelGetFunction(&function, from_library()));
-      launch_through(in_driver("cuLaunchKernel"), function);
-    }},
-  });
+  return run_scenario(
+      argc, argv,
+      {
+          {"chevrons", [] { fill<<<1, 32>>>(value, host); }},                            // at: chevrons
+          {"function", [] { cudaLaunchKernel(fill, 1, 32, arguments); }},                // at: function
+          {"cooperative", [] { cudaLaunchCooperativeKernel(fill, 1, 32, arguments); }},  // at: cooperative
+          {"configured",
+           [] {
+             const cudaLaunchConfig_t config{1, 32};
+             cudaLaunchKernelEx(&config, fill, value, host);  // at: configured
+           }},
+          {"packed",
+           [] {
+             struct {
+               int value;
+               int* out;
+             } packed{value, host};
+             size_t size = sizeof packed;
+             void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
+                              CU_LAUNCH_PARAM_END};
+             cuLaunchKernel(from_module(), 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, extra);  // at: packed
+           }},
+          {"linked", [] { launch_through(reinterpret_cast<void*>(&cuLaunchKernel), from_module()); }},
+          {"dlsym", [] { launch_through(in_driver("cuLaunchKernel"), from_module()); }},
+          {"dlsym_per_thread", [] { launch_through(in_driver("cuLaunchKernel_ptsz"), from_module()); }},
+          {"proc_address", [] { launch_through(by_proc_address(CU_GET_PROC_ADDRESS_LEGACY_STREAM), from_module()); }},
+          {"proc_address_per_thread",
+           [] { launch_through(by_proc_address(CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM), from_module()); }},
+          {"first_proc_address",
+           [] {
+             void* entry = nullptr;
+             OK(reinterpret_cast<int (*)(const char*, void**, int, cuuint64_t)>(in_driver("cuGetProcAddress"))(
+                 "cuLaunchKernel", &entry, 11030, 0));
+             launch_through(entry, from_module());
+           }},
+          {"kernel_handle",
+           [] { launch_through(in_driver("cuLaunchKernel"), reinterpret_cast<CUfunction>(from_library())); }},
+          {"function_of_kernel",
+           [] {
+             CUfunction function;
+             OK(cuKernelGetFunction(&function, from_library()));
+             launch_through(in_driver("cuLaunchKernel"), function);
+           }},
+      });
 }

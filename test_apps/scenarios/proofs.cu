@@ -20,8 +20,12 @@ __global__ void after_loop(const float* x, int n, float* out, bool stores) {
   for (int i = 0; i < n; ++i) sum += x[i];
   if (stores) *out = sum;
 }
-__global__ void gather(const float* table, const int* index, float* out) { out[threadIdx.x] = table[index[threadIdx.x]]; }
-__global__ void if_positive(const float* x, float* out) { if (x[threadIdx.x] > 0) out[threadIdx.x] = 1; }
+__global__ void gather(const float* table, const int* index, float* out) {
+  out[threadIdx.x] = table[index[threadIdx.x]];
+}
+__global__ void if_positive(const float* x, float* out) {
+  if (x[threadIdx.x] > 0) out[threadIdx.x] = 1;
+}
 __global__ void loose_guard(float* out, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i <= n) out[i] = 1;  // at: loose_guard
@@ -55,59 +59,69 @@ T* zeroed(size_t count) {
 }
 
 int main(int argc, char** argv) {
-  return run_scenario(argc, argv, {
-    {"after_branch", [] { after_branch<<<1, 32>>>(zeroed<float>(32), device<float>(32), on_host); }},
-    {"after_loop", [] { after_loop<<<1, 1>>>(zeroed<float>(100000), 100000, on_host, true); }},
-    {"unused_after_loop", [] { after_loop<<<1, 1>>>(zeroed<float>(100000), 100000, on_host, false); }},
-    {"unknown_index", [] { gather<<<1, 32>>>(on_host, zeroed<int>(32), device<float>(32)); }},
-    {"depends_on_data", [] { if_positive<<<1, 32>>>(zeroed<float>(32), on_host); }},
-    {"loose_guard", [] { loose_guard<<<400, 256>>>(device<float>(100000), 100000); }},
-    {"into_neighbour", [] {
-      float *before = device<float>(128), *in = device<float>(128);
-      previous<<<1, 128>>>(in, before);
-    }},
-    {"late_flag", [] {
-      float* values = device<float>(32);
-      for (int i = 0; i <= 20000; ++i) step<<<1, 32>>>(Step{values, on_host, i, i == 20000});
-    }},
-    {"late_upload", [] {
-      float *row = device<float>(32), **table = table_of({row, row, row});
-      for (int i = 0; i <= 5000; ++i) {
-        float* second = i == 5000 ? on_host : row;
-        OK(cudaMemcpy(table + 1, &second, sizeof second, cudaMemcpyHostToDevice));  // at: late_upload
-        rows<<<3, 32>>>(table);
-      }
-    }},
-    {"late_free", [] {
-      float *row = device<float>(32), **table = table_of({device<float>(32), row, device<float>(32)});
-      for (int i = 0; i < 5000; ++i) rows<<<3, 32>>>(table);
-      OK(cudaFree(row));
-      rows<<<3, 32>>>(table);
-    }},
-    {"patched_by_earlier_kernel", [] {
-      float** table = table_of({on_host, on_host});
-      patch<<<1, 2>>>(table, device<float>(32));
-      rows<<<2, 32>>>(table);
-    }},
-    {"mended_after_refusal", [] {
-      float *row = device<float>(32), **table = table_of({on_host});
-      for (int attempt = 0; attempt < 2; ++attempt) {
-        rows<<<1, 32>>>(table);
-        std::printf("attempt %d\n", cudaGetLastError());
-        patch<<<1, 1>>>(table, row);
-      }
-    }},
-    {"patched_by_other_thread", [] { patch_then_use<<<1, 32>>>(table_of({on_host}), device<float>(32)); }},
-    {"deliberate_distance", [] {
-      float *first = device<float>(128), *second = device<float>(128);
-      both<<<2, 128>>>(first, second - first);
-    }},
-    {"printed", [] { print_tag<<<1, 1>>>(on_host); }},
-    {"sized_by_result", [] {
-      int count = 0, *d_count = zeroed<int>(1);
-      set_count<<<1, 1>>>(d_count);
-      OK(cudaMemcpy(&count, d_count, sizeof count, cudaMemcpyDeviceToHost));
-      loose_guard<<<1, 32>>>(device<float>(count + 1), 7);
-    }},
-  });
+  return run_scenario(
+      argc, argv,
+      {
+          {"after_branch", [] { after_branch<<<1, 32>>>(zeroed<float>(32), device<float>(32), on_host); }},
+          {"after_loop", [] { after_loop<<<1, 1>>>(zeroed<float>(100000), 100000, on_host, true); }},
+          {"unused_after_loop", [] { after_loop<<<1, 1>>>(zeroed<float>(100000), 100000, on_host, false); }},
+          {"unknown_index", [] { gather<<<1, 32>>>(on_host, zeroed<int>(32), device<float>(32)); }},
+          {"depends_on_data", [] { if_positive<<<1, 32>>>(zeroed<float>(32), on_host); }},
+          {"loose_guard", [] { loose_guard<<<400, 256>>>(device<float>(100000), 100000); }},
+          {"into_neighbour",
+           [] {
+             float *before = device<float>(128), *in = device<float>(128);
+             previous<<<1, 128>>>(in, before);
+           }},
+          {"late_flag",
+           [] {
+             float* values = device<float>(32);
+             for (int i = 0; i <= 20000; ++i) step<<<1, 32>>>(Step{values, on_host, i, i == 20000});
+           }},
+          {"late_upload",
+           [] {
+             float *row = device<float>(32), **table = table_of({row, row, row});
+             for (int i = 0; i <= 5000; ++i) {
+               float* second = i == 5000 ? on_host : row;
+               OK(cudaMemcpy(table + 1, &second, sizeof second, cudaMemcpyHostToDevice));  // at: late_upload
+               rows<<<3, 32>>>(table);
+             }
+           }},
+          {"late_free",
+           [] {
+             float *row = device<float>(32), **table = table_of({device<float>(32), row, device<float>(32)});
+             for (int i = 0; i < 5000; ++i) rows<<<3, 32>>>(table);
+             OK(cudaFree(row));
+             rows<<<3, 32>>>(table);
+           }},
+          {"patched_by_earlier_kernel",
+           [] {
+             float** table = table_of({on_host, on_host});
+             patch<<<1, 2>>>(table, device<float>(32));
+             rows<<<2, 32>>>(table);
+           }},
+          {"mended_after_refusal",
+           [] {
+             float *row = device<float>(32), **table = table_of({on_host});
+             for (int attempt = 0; attempt < 2; ++attempt) {
+               rows<<<1, 32>>>(table);
+               std::printf("attempt %d\n", cudaGetLastError());
+               patch<<<1, 1>>>(table, row);
+             }
+           }},
+          {"patched_by_other_thread", [] { patch_then_use<<<1, 32>>>(table_of({on_host}), device<float>(32)); }},
+          {"deliberate_distance",
+           [] {
+             float *first = device<float>(128), *second = device<float>(128);
+             both<<<2, 128>>>(first, second - first);
+           }},
+          {"printed", [] { print_tag<<<1, 1>>>(on_host); }},
+          {"sized_by_result",
+           [] {
+             int count = 0, *d_count = zeroed<int>(1);
+             set_count<<<1, 1>>>(d_count);
+             OK(cudaMemcpy(&count, d_count, sizeof count, cudaMemcpyDeviceToHost));
+             loose_guard<<<1, 32>>>(device<float>(count + 1), 7);
+           }},
+      });
 }

@@ -9,7 +9,13 @@
 #include <map>
 #include <string>
 
-#define OK(call) do { if (int status = (call)) { std::fprintf(stderr, "line %d: error %d\n", __LINE__, status); std::exit(9); } } while (0)
+#define OK(call)                                                     \
+  do {                                                               \
+    if (int status = (call)) {                                       \
+      std::fprintf(stderr, "line %d: error %d\n", __LINE__, status); \
+      std::exit(9);                                                  \
+    }                                                                \
+  } while (0)
 
 template <typename T>
 T* device(size_t count) {
