@@ -37,7 +37,7 @@ function(ptrguard_sources result)
 endfunction()
 
 # Everything below the hooks, which needs no CUDA to build or to test.
-ptrguard_sources(core_sources checks execution reporter provenance kernels ptx stacks device support)
+ptrguard_sources(core_sources checks deep execution reporter provenance kernels ptx stacks device support)
 add_library(ptrguard_core STATIC ${core_sources})
 target_compile_definitions(ptrguard_core PUBLIC PTRGUARD_VERSION="${PROJECT_VERSION}" PRIVATE ${PTRGUARD_FEATURES})
 target_include_directories(ptrguard_core SYSTEM PUBLIC ${PTRGUARD_INCLUDES})

@@ -3,12 +3,14 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 
+MAKEFLAGS += --no-print-directory
+
 .PHONY: all demo test lint nano-build clean
 
 all:
 	@scripts/setup.sh build
 	@mkdir -p $(BUILD) && cd $(BUILD) && cmake $(CMAKE_FLAGS) "$(CURDIR)" > configure.log
-	@cmake --build $(BUILD) -- --no-print-directory -j$(JOBS)
+	@cmake --build $(BUILD) -- -j$(JOBS)
 
 demo: all
 	@scripts/setup.sh demo
@@ -16,7 +18,7 @@ demo: all
 
 test:
 	@scripts/setup.sh test
-	@$(MAKE) --no-print-directory all CMAKE_FLAGS="$(CMAKE_FLAGS) -DPTRGUARD_TESTS=ON"
+	@$(MAKE) all CMAKE_FLAGS="$(CMAKE_FLAGS) -DPTRGUARD_TESTS=ON"
 	@cd $(BUILD) && ctest --output-on-failure -j$(JOBS)
 
 lint:

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,19 +19,21 @@ enum class Counter {
   kLaunchesWithoutPtx,
   kLaunchesOverBudget,
   kLaunchesRefused,
+  kLaunchesDeep,
   kGraphLaunches,
   kCopies,
   kAllocations,
   kFrees,
 };
 
-constexpr std::array<std::string_view, 11> kCounterNames{"api_calls",
+constexpr std::array<std::string_view, 12> kCounterNames{"api_calls",
                                                          "launches_seen",
                                                          "launches_checked",
                                                          "launches_rehearsed",
                                                          "launches_without_ptx",
                                                          "launches_over_budget",
                                                          "launches_refused",
+                                                         "launches_deep",
                                                          "graph_launches",
                                                          "copies",
                                                          "allocations",
@@ -53,12 +56,23 @@ class Counters {
   std::array<std::atomic<uint64_t>, kCounterNames.size()> values_{};
 };
 
+// What deep=1 has made of the kernels that were launched.
+struct DeepCoverage {
+  struct Shortfall {
+    std::string kernel, reason;
+  };
+  uint64_t kernels_rewritten = 0, compilations = 0, cache_hits = 0, compile_milliseconds = 0;
+  std::vector<Shortfall> unchanged;  // kernels that ran as they are, in some launch
+  std::vector<Shortfall> partial;    // rewritten kernels, with the accesses that are left unchecked
+};
+
 struct Coverage {
   std::array<uint64_t, kCounterNames.size()> counts{};
   bool kernels_executed = true;
   std::string events = "hooks";  // or "cupti"
   std::string cupti = "not needed";
   std::string unwinder;
+  std::optional<DeepCoverage> deep;
   std::vector<std::string> gaps;  // each a sentence on something that was not checked
 
   uint64_t operator[](Counter counter) const { return counts[static_cast<size_t>(counter)]; }

@@ -27,6 +27,7 @@ struct LaunchFacts {
   bool has_ptx = false;
   bool in_graph = false;
   StackId captured_at = StackId::kNone;
+  uint64_t ordinal = 0;  // which launch of this kernel it is, from 1; counted only with deep=1
 };
 
 // Where in device memory a bad pointer was found.
@@ -73,6 +74,14 @@ struct FaultFacts {
   std::string call;  // the one that returned it
   StackId noticed_at = StackId::kNone;
   std::vector<LaunchInFlight> in_flight;  // oldest first
+  bool list_is_whole = true;
+};
+
+// A write that was found in the red zone beside an allocation.
+struct RedZoneFacts {
+  Range damaged;
+  std::string call;                      // the one at which it was found
+  std::vector<LaunchInFlight> launches;  // that could have made it, oldest first
   bool list_is_whole = true;
 };
 
@@ -172,6 +181,8 @@ struct Hint {
     kRerunWithoutQuarantine,
     kRerunWithSync,
     kLookInsideKernel,
+    kRerunWithDeep,
+    kRebuildWithPtx,
   };
 
   Kind kind = Kind::kNone;
@@ -189,6 +200,8 @@ enum class Outcome {
   kAborted,
   kRejectedByCuda,
   kSignalDelivered,
+  kSkipped,        // the access, by a rewritten kernel
+  kThreadsEnded,   // and threads that kept repeating it
   kUnproven,       // a warning before the launch
   kLegalHere,      // this GPU reads pageable memory
   kRestsOnUnknown  // without a GPU: it may follow from bytes that no kernel wrote
@@ -209,6 +222,7 @@ struct Finding {
   std::optional<AccessFacts> access;
   std::optional<VariableFacts> variable;
   std::optional<FaultFacts> fault;
+  std::optional<RedZoneFacts> red_zone;
   std::optional<CallFacts> call;
   std::optional<BrokenLimit> limit;
   Hint hint;
@@ -216,6 +230,9 @@ struct Finding {
   StackId stack = StackId::kNone;
   bool stack_reused = false;
   std::vector<Frame> device_stack;
+  // If set, findings of one kind and kernel are the same where this is, whatever their argument and launch.
+  std::string site;
+  uint64_t occurrences = 1;
 };
 
 }  // namespace ptrguard

@@ -76,6 +76,7 @@ class FactWriter {
               {"shared_bytes", facts.shape.shared_bytes},
               {"has_ptx", facts.has_ptx},
               {"in_graph", facts.in_graph}};
+    if (facts.ordinal != 0) item["launch"] = facts.ordinal;
     if (facts.captured_at != StackId::kNone) item["captured_at"] = stack(facts.captured_at, facts.kernel);
     return item;
   }
@@ -119,6 +120,16 @@ class FactWriter {
             {"in_flight_complete", facts.list_is_whole}};
   }
 
+  json red_zone(const RedZoneFacts& facts) {
+    json launches = json::array();
+    for (const LaunchInFlight& launch : facts.launches) launches.push_back(in_flight(launch));
+    return {{"address", address(facts.damaged.begin)},
+            {"size", facts.damaged.size},
+            {"call", facts.call},
+            {"launches", launches},
+            {"launches_complete", facts.list_is_whole}};
+  }
+
  private:
   Symbolizer& symbolizer_;
 };
@@ -138,6 +149,21 @@ json copy_json(const CallFacts& call) {
   return item;
 }
 
+json deep_json(const DeepCoverage& deep) {
+  const auto listed = [](const std::vector<DeepCoverage::Shortfall>& shortfalls) {
+    json list = json::array();
+    for (const auto& shortfall : shortfalls)
+      list.push_back(json{{"kernel", text(shortfall.kernel)}, {"reason", text(shortfall.reason)}});
+    return list;
+  };
+  return {{"kernels_rewritten", deep.kernels_rewritten},
+          {"compilations", deep.compilations},
+          {"cache_hits", deep.cache_hits},
+          {"compile_milliseconds", deep.compile_milliseconds},
+          {"unchanged", listed(deep.unchanged)},
+          {"partial", listed(deep.partial)}};
+}
+
 json coverage_json(const Coverage& coverage) {
   json item{{"kernels_executed", coverage.kernels_executed},
             {"events", coverage.events},
@@ -147,6 +173,7 @@ json coverage_json(const Coverage& coverage) {
   for (size_t i = 0; i < kCounterNames.size(); ++i) item[std::string(kCounterNames[i])] = coverage.counts[i];
   item["launches_unchecked"] = coverage[Counter::kLaunchesSeen] -
                                std::min(coverage[Counter::kLaunchesSeen], coverage[Counter::kLaunchesChecked]);
+  if (coverage.deep) item["deep"] = deep_json(*coverage.deep);
   for (const std::string& gap : coverage.gaps) item["gaps"].push_back(text(gap));
   return item;
 }
@@ -177,6 +204,7 @@ std::string finding_json(const Entry& entry, Symbolizer& symbolizer) {
   if (finding.pointer) item["pointer"] = write.pointer(*finding.pointer, true);
   if (finding.access) item["access"] = write.access(*finding.access);
   if (finding.fault) item["fault"] = write.fault(*finding.fault);
+  if (finding.red_zone) item["red_zone"] = write.red_zone(*finding.red_zone);
   if (const auto& holder = finding.holder) {
     item["stored_in"] = json{{"address", address(holder->location)},
                              {"allocation", write.allocation(holder->allocation, true)},

@@ -29,6 +29,7 @@ Author this_process() {
 std::string identity(const Finding& finding, const std::vector<Frame>& stack) {
   std::string key(spec_of(finding.kind).name);
   if (finding.launch) key += "|" + finding.launch->symbol;
+  if (!finding.site.empty()) return key + "|" + finding.site;
   if (finding.argument)
     key += "|" + std::to_string(finding.argument->index) + "+" + std::to_string(finding.argument->offset);
   if (finding.variable) key += "|" + finding.variable->name;
@@ -62,7 +63,7 @@ FindingId Reporter::add(Finding finding) {
     const auto known = by_identity_.find(key);
     if (known != by_identity_.end() &&
         records_[static_cast<size_t>(known->second)].entry.finding.severity >= finding.severity) {
-      count_repeat(records_[static_cast<size_t>(known->second)]);
+      count_repeat(records_[static_cast<size_t>(known->second)], finding.occurrences);
       return known->second;
     }
   }
@@ -70,6 +71,7 @@ FindingId Reporter::add(Finding finding) {
   entry.hint = wording_.hint(finding);
   entry.outcome = Wording::outcome(finding);
   entry.first_seen = entry.last_seen = std::chrono::system_clock::now();
+  entry.count = finding.occurrences;
   entry.finding = std::move(finding);
   std::string json = finding_json(entry, symbolizer_);
   const std::string coloured = finding_text(entry, wording_, symbolizer_, true),
@@ -81,11 +83,11 @@ FindingId Reporter::add(Finding finding) {
   Record& record = records_[static_cast<size_t>(place.first->second)];
   if (!place.second) {
     if (record.entry.finding.severity >= entry.finding.severity) {  // another thread was quicker
-      count_repeat(record);
+      count_repeat(record, entry.count);
       return place.first->second;
     }
     entry.first_seen = record.entry.first_seen;
-    entry.count = record.entry.count;
+    entry.count = std::max(entry.count, record.entry.count);
   }
   record = {std::move(entry), std::move(json)};
   if (records_.size() <= kMostFindings) log_.write(log_.wants_colour() ? coloured : plain);
@@ -94,16 +96,17 @@ FindingId Reporter::add(Finding finding) {
   return place.first->second;
 }
 
-void Reporter::repeat(FindingId id) {
+void Reporter::repeat(FindingId id, uint64_t times) {
   const Lock lock(mutex_);
-  count_repeat(records_[static_cast<size_t>(id)]);
+  count_repeat(records_[static_cast<size_t>(id)], times);
 }
 
 // A loop may repeat a finding a million times, so beyond the first few the count on disk lags by up to a second.
-void Reporter::count_repeat(Record& record) {
+void Reporter::count_repeat(Record& record, uint64_t times) {
+  record.entry.count += times;
   record.entry.last_seen = std::chrono::system_clock::now();
   const bool overdue = record.entry.last_seen - last_written_ > std::chrono::seconds(1);
-  if (++record.entry.count <= kRepeatsAlwaysWritten || overdue) write_reports(finished_);
+  if (record.entry.count <= kRepeatsAlwaysWritten || times > 1 || overdue) write_reports(finished_);
 }
 
 void Reporter::say(const std::string& message) {

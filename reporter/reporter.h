@@ -26,7 +26,7 @@ class Reporter {
   // It is in the log and on disk when this returns. The same finding again only raises its count; a graver
   // verdict on it takes its place.
   FindingId add(Finding finding);
-  void repeat(FindingId id);
+  void repeat(FindingId id, uint64_t times = 1);
 
   // A line for the log, said once.
   void say(const std::string& message);
@@ -45,7 +45,7 @@ class Reporter {
     std::string json;
   };
 
-  void count_repeat(Record& record);
+  void count_repeat(Record& record, uint64_t times);
   Coverage coverage() const;
   Totals totals() const;
   void write_reports(bool complete);

@@ -86,14 +86,15 @@ std::string launch_in_flight_text(const LaunchInFlight& launch, Wording& wording
 }
 
 // The culprit is as likely among the last as the first: a fault surfaces soon after it happens.
-std::string in_flight_text(const FaultFacts& fault, Wording& wording, Symbolizer& symbolizer) {
-  const size_t count = fault.in_flight.size();
-  if (count == 0) return "  No launch that ptrguard saw was in flight.\n";
-  std::string text = "  " + std::string(fault.list_is_whole ? "" : "more than ") +
-                     counted(count, "launch", "launches") + " in flight" + (count > 1 ? ", oldest first" : "") + "\n";
+std::string launches_text(const std::vector<LaunchInFlight>& launches, bool list_is_whole, const std::string& role,
+                          Wording& wording, Symbolizer& symbolizer) {
+  const size_t count = launches.size();
+  if (count == 0) return "  No launch that ptrguard saw was " + role + ".\n";
+  std::string text = "  " + std::string(list_is_whole ? "" : "more than ") + counted(count, "launch", "launches") +
+                     " " + role + (count > 1 ? ", oldest first" : "") + "\n";
   for (size_t i = 0; i < count; ++i) {
     const bool shown = count <= kMostLaunches || i < kMostLaunches / 2 || count - i <= kMostLaunches / 2;
-    if (shown) text += launch_in_flight_text(fault.in_flight[i], wording, symbolizer);
+    if (shown) text += launch_in_flight_text(launches[i], wording, symbolizer);
     if (!shown && i == kMostLaunches / 2)
       text += "    (" + std::to_string(count - kMostLaunches) + " more in the JSON report)\n";
   }
@@ -137,7 +138,10 @@ std::string finding_text(const Entry& entry, Wording& wording, Symbolizer& symbo
   if ((own != nullptr && own->file.empty()) || (in_kernel != nullptr && in_kernel->file.empty())) {
     text += "  Build with -g -lineinfo to see source lines.\n";
   }
-  if (finding.kind == Kind::kKernelFault) text += in_flight_text(*finding.fault, wording, symbolizer);
+  if (finding.kind == Kind::kKernelFault)
+    text += launches_text(finding.fault->in_flight, finding.fault->list_is_whole, "in flight", wording, symbolizer);
+  if (const auto& zone = finding.red_zone)
+    text += launches_text(zone->launches, zone->list_is_whole, "in a position to do it", wording, symbolizer);
 
   if (!entry.hint.empty() || !entry.outcome.empty()) text += "\n";
   if (!entry.hint.empty())
@@ -157,6 +161,7 @@ std::string summary_text(const Totals& totals, const Coverage& coverage, bool le
   const auto limit = [&](Counter counter, const char* why) {
     if (coverage[counter] != 0) limits.push_back(std::to_string(coverage[counter]) + why);
   };
+  limit(Counter::kLaunchesDeep, " access by access");
   limit(Counter::kLaunchesWithoutPtx, " without PTX to rehearse");
   limit(Counter::kLaunchesOverBudget, " past the rehearsal budget");
   std::string text = "ptrguard: " + join(found, ", ") + "; checked " +

@@ -42,13 +42,14 @@ std::string store_number(Options& options, const OptionSpec& /*spec*/, const std
   return {};
 }
 
-std::string store_quarantine(Options& options, const OptionSpec& /*spec*/, const std::string& value) {
+template <auto Field>
+std::string store_bytes(Options& options, const OptionSpec& /*spec*/, const std::string& value) {
   const size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
   const std::string unit = lower_case(trimmed(std::string_view(value).substr(digits)));
   if (lower_case(value) == "auto") {
-    options.quarantine.reset();
+    (options.*Field).reset();
   } else if (digits != 0 && digits <= (unit.empty() ? 18 : 9) && is_one_of(unit, {"", "k", "m", "g"})) {
-    options.quarantine = std::stoull(value) << (unit.empty() ? 0 : 10 * (std::string_view("kmg").find(unit) + 1));
+    options.*Field = std::stoull(value) << (unit.empty() ? 0 : 10 * (std::string_view("kmg").find(unit) + 1));
   } else {
     return "it takes auto, or a number of bytes such as 0, 4096, 512K or 16M";
   }
@@ -115,16 +116,19 @@ const std::vector<OptionSpec>& option_specs() {
       {"on_error", "refuse|continue|abort", "refuse", "What to do with a call that is proven wrong.",
        store_choice<&Options::on_error>},
       {"sync", "0|1", "0", "Wait after each launch, so that a fault names exactly one.", store_choice<&Options::sync>},
-      {"kernels", "REGEX", "all", "Narrow sync to the kernels whose name matches.",
+      {"kernels", "REGEX", "all", "Narrow sync and deep to the kernels whose name matches.",
        store_text<&Options::kernels, check_regex>},
       {"exitcode", "NUMBER", "1", "Exit status when there were errors and the program returned 0.",
        store_number<&Options::exitcode, 255>},
-      {"deep", "0|1", "0", "Also check the host side of copies against the bounds of heap blocks.",
+      {"deep", "0|1", "0", "Check each access inside kernels, red zones, and the bounds of host heap blocks.",
        store_choice<&Options::deep>},
+      {"cache", "PATH", "auto", "The folder for the kernels that deep compiles, or off.",
+       store_text<&Options::cache, check_path>},
+      {"cache_size", "BYTES", "auto", "The most that this folder may hold.", store_bytes<&Options::cache_size>},
       {"portable", "0|1", "0", "Host pointers are errors even where this GPU can read them.",
        store_choice<&Options::portable>},
       {"quarantine", "BYTES", "auto", "Keep this much freed device memory from being reused; 0 turns it off.",
-       store_quarantine},
+       store_bytes<&Options::quarantine>},
       {"detect_leaks", "0|1", "0", "Warn of what is still allocated at exit.", store_choice<&Options::detect_leaks>},
       {"cupti", "auto|off|only", "auto", "Use CUPTI for what hooks cannot see, never, or for every event.",
        store_choice<&Options::cupti>},

@@ -20,6 +20,8 @@ struct Options {
   std::string kernels;
   int exitcode = 1;
   bool deep = false;
+  std::string cache = "auto";
+  std::optional<uint64_t> cache_size;  // none: the default
   bool portable = false;
   std::optional<uint64_t> quarantine;  // none: chosen to suit the GPU
   bool detect_leaks = false;
