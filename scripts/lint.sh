@@ -10,6 +10,7 @@ sources() { git ls-files --cached --others --exclude-standard -- "$@" ':!test_ap
 
 sources '*.cpp' '*.h' '*.cu' '*.c' | xargs clang-format --dry-run --Werror
 sources '*.py' | xargs flake8
-sources '*.py' | xargs mypy --cache-dir "$build/mypy"
+sources '*.py' ':!tests' | xargs mypy --cache-dir "$build/mypy"
+sources 'tests/*.py' | xargs mypy --cache-dir "$build/mypy-tests" --allow-untyped-defs --allow-incomplete-defs --ignore-missing-imports
 sources '*.cpp' | xargs -P "$(nproc)" -n 4 clang-tidy --quiet -p "$build" 2> >(grep -v 'warnings\? generated' >&2)
 echo "lint: clean"

@@ -8,6 +8,8 @@ has_header() { echo "#include <$1>" | "${CXX:-c++}" -std=c++17 -x c++ -E - > /de
 is_offered() { apt-cache show "$1" > /dev/null 2>&1; }
 need_command() { command -v "$1" > /dev/null || required+=("$2"); }
 need_header() { has_header "$1" || required+=("$2"); }
+# apt installs for the system's Python, which need not be the first on PATH.
+need_module() { python3 -c "import $1" 2> /dev/null || /usr/bin/python3 -c "import $1" 2> /dev/null || required+=("$2"); }
 want_header() { has_header "$1" || optional+=("$2"); }
 
 as_root() {
@@ -47,6 +49,7 @@ find_missing() {
     test)
       need_nvcc
       need_command python3 python3
+      need_module jsonschema python3-jsonschema
       need_command gfortran gfortran
       need_header CLI/CLI.hpp libcli11-dev
       need_header gtest/gtest.h libgtest-dev

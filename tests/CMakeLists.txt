@@ -1,4 +1,11 @@
-find_program(PTRGUARD_PYTHON python3)
+# apt installs jsonschema for the system's Python, which need not be the first on PATH.
+find_program(first_python python3)
+execute_process(COMMAND ${first_python} -c "import jsonschema" RESULT_VARIABLE first_lacks_it ERROR_QUIET)
+execute_process(COMMAND /usr/bin/python3 -c "import jsonschema" RESULT_VARIABLE system_lacks_it ERROR_QUIET)
+set(PTRGUARD_PYTHON ${first_python})
+if(first_lacks_it AND system_lacks_it STREQUAL "0")
+  set(PTRGUARD_PYTHON /usr/bin/python3)
+endif()
 if(NOT PTRGUARD_PYTHON OR NOT PTRGUARD_NVCC OR NOT TARGET ptrguard_command)
   message(FATAL_ERROR "The tests need python3, nvcc and CLI11. `make test` installs what it can.")
 endif()
@@ -14,8 +21,10 @@ foreach(suite ${suites})
   get_filename_component(name ${suite} NAME_WE)
   add_test(NAME ${name} COMMAND ${PTRGUARD_PYTHON} ${suite})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
+  if(name MATCHES "^test_gpu")
+    set_tests_properties(${name} PROPERTIES LABELS gpu)
+  endif()
 endforeach()
-set_tests_properties(test_gpu PROPERTIES LABELS gpu)
 
 # Overflows that depend on data need a kernel to run, and stale_after_reset checks its first kernel's result, and so
 # ends before it gets to its bug.

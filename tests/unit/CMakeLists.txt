@@ -4,9 +4,10 @@ if(NOT GTEST_FOUND AND NOT GTest_FOUND)
   return()
 endif()
 
-# One CTest test a file: listing the cases would run the executable at build time, which a cross build cannot.
-set(suites arithmetic parser summary rehearsal signature support provenance frame platform)
-set(sources ptx_fixture.cpp)
+# Each NAME_test.cpp holds the suite NAME, and is one CTest test: listing the cases would run the executable at build
+# time, which a cross build cannot. The other sources here are helpers.
+ptrguard_sources(sources tests/unit)
+list(FILTER sources EXCLUDE REGEX "/(code_image|abi)_test.cpp$")
 
 if(PTRGUARD_NVCC)
   execute_process(COMMAND ${PTRGUARD_NVCC} --version OUTPUT_VARIABLE nvcc_version)
@@ -28,7 +29,7 @@ if(nvcc_version MATCHES "release (1[3-9]|12\\.[89])")
   ptrguard_fixture(zstd.fatbin ${ptx} -fatbin -arch=sm_80 --compress-mode=size -Xfatbin=-compress-all)
   ptrguard_fixture(mixed.fatbin ${fixture} -fatbin -gencode=arch=compute_80,code=compute_80
                    -gencode=arch=compute_90,code=sm_90)
-  list(APPEND suites code_image)
+  list(APPEND sources code_image_test.cpp)
 
   # Its assertions are static, so building it is the test.
   find_path(PTRGUARD_CUPTI_INCLUDE cupti.h HINTS ${PTRGUARD_CUDA_INCLUDE} ${PTRGUARD_CUDA_INCLUDE}/../extras/CUPTI/include)
@@ -40,8 +41,11 @@ else()
   message(STATUS "The unit tests of fatbins and of CUDA's structures need nvcc 12.8 or later, and are left out.")
 endif()
 
-foreach(suite ${suites})
-  list(APPEND sources ${suite}_test.cpp)
+foreach(source ${sources})
+  if(source STREQUAL abi_test.cpp OR NOT source MATCHES "([^/]+)_test.cpp$")
+    continue()
+  endif()
+  set(suite ${CMAKE_MATCH_1})
   add_test(NAME unit.${suite} COMMAND unit_tests --gtest_filter=${suite}.*)
   set_tests_properties(unit.${suite} PROPERTIES LABELS unit TIMEOUT 120 FAIL_REGULAR_EXPRESSION "PASSED  . 0 tests")
 endforeach()
