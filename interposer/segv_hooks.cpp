@@ -12,6 +12,8 @@
 
 #include "checks/host_access.h"
 #include "cuda_calls/process.h"
+#include "stacks/guarded_read.h"
+#include "support/bytes.h"
 
 namespace ptrguard {
 namespace {
@@ -65,10 +67,21 @@ StackId stack_of_fault(StackDepot& stacks, const ucontext_t& context) {
   return stacks.intern(frames);
 }
 
-std::optional<bool> is_write([[maybe_unused]] const ucontext_t& context) {
+std::optional<bool> is_write(const ucontext_t& context) {
 #if defined(__x86_64__)
   return (context.uc_mcontext.gregs[REG_ERR] & 2) != 0;
 #else
+  // The kernel leaves a list of records, each a tag and a size. One holds the exception syndrome, in which bit 6 tells
+  // a write if the class is a data abort.
+  constexpr uint32_t kSyndromeTag = 0x45535201, kDataAbort = 0x24;
+  const Bytes records(reinterpret_cast<const char*>(context.uc_mcontext.__reserved),
+                      sizeof context.uc_mcontext.__reserved);
+  for (size_t at = 0, size = 1; size != 0 && at + 16 <= records.size(); at += size) {
+    size = read_at<uint32_t>(records, at + 4);
+    if (read_at<uint32_t>(records, at) != kSyndromeTag) continue;
+    const auto syndrome = read_at<uint64_t>(records, at + 8);
+    if ((syndrome >> 26 & 0x3f) == kDataAbort) return (syndrome & 0x40) != 0;
+  }
   return std::nullopt;
 #endif
 }
@@ -111,6 +124,7 @@ void on_segmentation_fault(int number, siginfo_t* info, void* context) {
   const int error = errno;
   const struct sigaction theirs = g_program_actions[g_current];
   const bool is_fault = info->si_code > 0;  // rather than sent with kill
+  if (is_fault) escape_guarded_read(*static_cast<ucontext_t*>(context));
   const Address address = Address::of(info->si_addr);
   Process* process = existing_process();
   if (is_fault && process != nullptr && t_explaining == nullptr &&

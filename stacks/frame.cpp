@@ -1,6 +1,7 @@
 #include "stacks/frame.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "support/loaded_objects.h"
 #include "support/text.h"
@@ -42,14 +43,71 @@ bool is_start_up(const Frame& frame) {
 }
 
 bool is_library_header(std::string_view file) {
-  for (const char* folder : {"/include/c++/", "/thrust/", "/cub/", "/cuda/std/", "/cccl/", "-linux/include/",
-                             "/cuda/include/", "/bin/../include/", "/include/crt/", "/Kokkos_"}) {
+  for (const char* folder :
+       {"/include/c++/", "/thrust/", "/cub/", "/cuda/std/", "/cccl/", "-linux/include/", "/cuda/include/",
+        "/bin/../include/", "/include/crt/", "/Kokkos_", "/torch/include/", "/pybind11/"}) {
     if (contains(file, folder)) return true;
   }
   return starts_with(file, "/usr/include/");
 }
 
+// The interpreter, its standard modules such as ctypes, and what they call foreign functions with.
+bool is_interpreter(const Frame& frame) {
+  const std::string_view module = base_name(frame.module);
+  return is_one_of(module, {"python", "platform-python"}) ||
+         starts_with_any(module, {"python3", "platform-python3", "libpython3", "libffi.", "libffi-"}) ||
+         contains(frame.module, "/lib-dynload/") || starts_with(frame.function, "_PyEval_");
+}
+
+// Installed packages, the standard library, what PyTorch generates, and the launchers that pip writes into bin/.
+bool is_python_library(std::string_view file) {
+  for (const char* folder :
+       {"/site-packages/", "/dist-packages/", "/lib/python3", "/lib64/python3", "/torchinductor_"}) {
+    if (contains(file, folder)) return true;
+  }
+  return starts_with_any(file, {"<frozen ", "<eval_with_key>"}) ||
+         (ends_with(directory_of(file), "/bin") && !ends_with(file, ".py"));
+}
+
+// Null if there is no Python frame.
+const Frame* user_frame_under_python(const std::vector<Frame>& frames) {
+  const Frame* innermost = nullptr;
+  bool has_python = false;
+  for (const Frame& frame : frames) {
+    const bool is_python = frame.module == kPythonModule;
+    if (is_python && !is_python_library(frame.file)) return &frame;
+    has_python |= is_python;
+    const bool has_own_line = !frame.file.empty() && !is_vendor_library(frame.module) && !is_library_header(frame.file);
+    if (innermost == nullptr && has_own_line) innermost = &frame;
+  }
+  return has_python ? innermost : nullptr;
+}
+
 }  // namespace
+
+std::vector<Frame> with_python(std::vector<Frame> native, const std::vector<PythonFrame>& python) {
+  if (python.empty()) return native;
+  std::vector<Frame> frames;
+  auto next = python.begin();
+  std::optional<size_t> place_for_rest;
+  for (Frame& frame : native) {
+    if (!is_interpreter(frame)) {
+      frames.push_back(std::move(frame));
+      continue;
+    }
+    // One call of the interpreter's loop runs the frames up to one that was called from C.
+    const bool is_loop = starts_with(frame.function, "_PyEval_EvalFrameDefault");
+    for (bool more = is_loop; more && next != python.end(); ++next) {
+      frames.push_back(next->frame);
+      more = !next->called_from_c;
+    }
+    if (is_loop || !place_for_rest) place_for_rest = frames.size();
+  }
+  // The native stack may be cut short, and a stripped interpreter may not name its loop.
+  auto place = frames.begin() + static_cast<ptrdiff_t>(place_for_rest.value_or(frames.size()));
+  for (; next != python.end(); ++next) place = frames.insert(place, next->frame) + 1;
+  return frames;
+}
 
 std::vector<Frame> folded(std::vector<Frame> frames, const std::string& kernel_name) {
   auto first = std::find_if_not(frames.begin(), frames.end(), [](const Frame& frame) {
@@ -70,6 +128,7 @@ std::vector<Frame> folded(std::vector<Frame> frames, const std::string& kernel_n
 }
 
 const Frame* user_frame(const std::vector<Frame>& frames) {
+  if (const Frame* frame = user_frame_under_python(frames)) return frame;
   const Frame* without_line = nullptr;
   for (const Frame& frame : frames) {
     if (is_vendor_library(frame.module) || is_library_header(frame.file)) continue;

@@ -15,11 +15,23 @@ struct Frame {
   uint64_t offset = 0;  // the address in the module's file, as addr2line takes it
 };
 
+// The module of a frame of Python source.
+constexpr const char* kPythonModule = "<python>";
+
+struct PythonFrame {
+  Frame frame;
+  bool called_from_c = false;
+};
+
+// Puts a thread's Python frames in place of the interpreter's own C frames. Both lists are innermost first.
+std::vector<Frame> with_python(std::vector<Frame> native, const std::vector<PythonFrame>& python);
+
 // Drops what stands between the user's call and the hook: ptrguard, CUDA's runtime and driver, and nvcc's stubs,
 // among them the host function that bears the kernel's name. Drops the C library's start-up frames too.
 std::vector<Frame> folded(std::vector<Frame> frames, const std::string& kernel_name = {});
 
 // The innermost frame that the user wrote, as opposed to one in a toolkit header or a vendor library. May be null.
+// Under Python it is the line of the user's own script, where there is one.
 const Frame* user_frame(const std::vector<Frame>& frames);
 
 }  // namespace ptrguard

@@ -37,7 +37,21 @@ StackDepot::StackDepot() {
   }
 }
 
-__attribute__((noinline)) StackId StackDepot::capture(StackMemo* memo) {
+// The memo knows only the native stack, which is the same for every line of a script.
+StackId StackDepot::capture(StackMemo* memo) {
+  const StackId native = capture_native(memo);
+  if (memo == nullptr) python_.follow_loader();
+  return python_.has_interpreter() && native != StackId::kNone ? add_python(native) : native;
+}
+
+__attribute__((noinline)) StackId StackDepot::add_python(StackId native) {
+  PythonStacks::Words words;
+  const size_t count = python_.capture(words);
+  const StackId whole = count == 0 ? StackId::kNone : intern(words.data(), count, native);
+  return whole != StackId::kNone ? whole : native;
+}
+
+__attribute__((noinline)) StackId StackDepot::capture_native(StackMemo* memo) {
   const void* anchor = __builtin_frame_address(0);
   if (!kCallsPushReturnAddress) memo = nullptr;
   if (const StackId known = memo != nullptr ? memo->recall(anchor) : StackId::kNone; known != StackId::kNone)
@@ -63,17 +77,19 @@ StackId StackDepot::intern(const std::vector<Address>& return_addresses) {
   return intern(return_addresses.data(), return_addresses.size());
 }
 
-StackId StackDepot::intern(const Address* frames, size_t count) {
+StackId StackDepot::intern(const Address* frames, size_t count, StackId native) {
   Hash hash;
+  hash.add(static_cast<uint64_t>(native));
   for (size_t i = 0; i < count; ++i) hash.add(frames[i].value());
   const std::lock_guard<std::mutex> lock(mutex_);
   const auto candidates = by_hash_.equal_range(hash.value());
   for (auto it = candidates.first; it != candidates.second; ++it) {
-    const std::vector<Address>& known = stacks_[static_cast<size_t>(it->second) - 1];
-    if (std::equal(known.begin(), known.end(), frames, frames + count)) return it->second;
+    const Stack& known = stacks_[static_cast<size_t>(it->second) - 1];
+    if (known.native == native && std::equal(known.frames.begin(), known.frames.end(), frames, frames + count))
+      return it->second;
   }
   if (stacks_.size() == kMostStacks) return StackId::kNone;
-  stacks_.emplace_back(frames, frames + count);
+  stacks_.push_back({native, {frames, frames + count}});
   const auto id = static_cast<StackId>(stacks_.size());
   by_hash_.emplace(hash.value(), id);
   return id;
@@ -82,7 +98,11 @@ StackId StackDepot::intern(const Address* frames, size_t count) {
 std::vector<Address> StackDepot::return_addresses(StackId id) const {
   if (id == StackId::kNone) return {};
   const std::lock_guard<std::mutex> lock(mutex_);
-  return stacks_[static_cast<size_t>(id) - 1];
+  const Stack& stack = stacks_[static_cast<size_t>(id) - 1];
+  if (stack.native == StackId::kNone) return stack.frames;
+  std::vector<Address> frames = stacks_[static_cast<size_t>(stack.native) - 1].frames;
+  frames.insert(frames.end(), stack.frames.begin(), stack.frames.end());
+  return frames;
 }
 
 }  // namespace ptrguard

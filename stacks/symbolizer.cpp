@@ -86,13 +86,18 @@ std::vector<Frame> Symbolizer::resolve(Address pc) {
 std::vector<Frame> Symbolizer::frames(StackId stack, const std::string& kernel_name) {
   const std::lock_guard<std::mutex> lock(mutex_);
   std::vector<Frame> frames;
+  std::vector<PythonFrame> python;
   for (const Address return_address : depot_.return_addresses(stack)) {
+    if (PythonStacks::is_python(return_address)) {
+      python.push_back(depot_.python().frame(return_address));
+      continue;
+    }
     const Address pc = return_address - 1;  // inside the call instruction, hence on its line
     std::vector<Frame>& known = resolved_[pc.value()];
     if (known.empty()) known = resolve(pc);
     frames.insert(frames.end(), known.begin(), known.end());
   }
-  return folded(std::move(frames), kernel_name);
+  return folded(with_python(std::move(frames), python), kernel_name);
 }
 
 std::optional<HostSymbol> Symbolizer::symbol_at(Address address) {

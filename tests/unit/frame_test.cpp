@@ -47,5 +47,44 @@ TEST(frame, the_users_frame_lies_outside_vendor_code) {
   EXPECT_EQ(user_frame({}), nullptr);
 }
 
+PythonFrame script(const char* function, const char* file = "/home/a/train.py", bool called_from_c = false) {
+  return {at(function, kPythonModule, file), called_from_c};
+}
+
+const Frame kLoop = at("_PyEval_EvalFrameDefault", "/usr/bin/python3.12"), kInterpreter = at("", "/usr/bin/python3.12");
+
+TEST(frame, python_frames_replace_the_interpreters) {
+  const std::vector<Frame> native{at("launch", "ext.so", "ext.cu"),
+                                  at("ffi_call", "/lib/libffi.so.8"),
+                                  at("", "/usr/lib/python3.12/lib-dynload/_ctypes.so"),
+                                  kLoop,
+                                  kInterpreter,
+                                  at("apply", "libtorch_python.so"),
+                                  kLoop,
+                                  kInterpreter,
+                                  kMain};
+  EXPECT_EQ(
+      names(with_python(native, {script("inner"), script("callback", "a.py", true), script("outer", "a.py", true)})),
+      "launch < inner < callback < apply < outer < main");
+  EXPECT_EQ(with_python(native, {}).size(), native.size());
+}
+
+TEST(frame, no_python_frame_is_lost_without_the_interpreters_loop) {
+  const std::vector<PythonFrame> python{script("inner", "a.py", true), script("outer", "a.py", true)};
+  const Frame launch = at("launch", "ext.so");
+  EXPECT_EQ(names(with_python({launch}, python)), "launch < inner < outer");
+  EXPECT_EQ(names(with_python({launch, kInterpreter, kMain}, python)), "launch < inner < outer < main");
+  EXPECT_EQ(names(with_python({launch, kLoop, kMain}, python)), "launch < inner < outer < main");
+}
+
+TEST(frame, under_python_the_users_frame_is_the_scripts) {
+  const Frame package = script("__call__", "/venv/lib/python3.12/site-packages/cupy/raw.py").frame;
+  const Frame launcher = script("<module>", "/venv/bin/serve").frame, extension = at("launch", "ext.so", "ext.cu");
+  const auto chosen = [](const std::vector<Frame>& frames) { return user_frame(frames)->function; };
+  EXPECT_EQ(chosen({extension, package, script("step").frame, script("<module>").frame}), "step");
+  EXPECT_EQ(chosen({extension, package, launcher}), "launch");
+  EXPECT_EQ(chosen({at("dispatch", "libtorch.so"), package, launcher}), "__call__");
+}
+
 }  // namespace
 }  // namespace ptrguard

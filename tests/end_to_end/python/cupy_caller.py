@@ -1,0 +1,13 @@
+"""Hands a NumPy array's address to a CuPy kernel."""
+
+import cupy
+import numpy
+
+# A C++ name tells that the parameter is a pointer, which a cubin alone does not.
+module = cupy.RawModule(code="__global__ void fill(float* out) { out[threadIdx.x] = 1; }", name_expressions=["fill"])
+fill = module.get_function("fill")
+on_device, on_host = cupy.zeros(256, cupy.float32), numpy.zeros(256, numpy.float32)
+fill((1,), (256,), (on_device,))
+cupy.cuda.Device().synchronize()
+fill((1,), (256,), (numpy.uint64(on_host.ctypes.data),))  # at: launch
+cupy.cuda.Device().synchronize()

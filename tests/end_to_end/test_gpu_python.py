@@ -1,0 +1,54 @@
+"""CuPy and PyTorch scripts that hand a NumPy address to a kernel get their Python line."""
+
+import importlib.util
+import sys
+import unittest
+
+from harness import LIBRARY, ScenarioTest, gpu_architecture, places, run
+from test_python import FOLDER, at, python_places
+
+
+def run_script(script, *arguments):
+    return run([sys.executable, script, *arguments], "portable=1", LD_PRELOAD=LIBRARY)
+
+
+@unittest.skipUnless(importlib.util.find_spec("cupy"), "CuPy is missing")
+class CuPy(unittest.TestCase):
+    def check(self, name):
+        script = FOLDER / name
+        result = run_script(script)
+        errors = [finding for finding in result.findings if finding["severity"] == "error"]
+        self.assertEqual([finding["kind"] for finding in errors], ["host-pointer-to-kernel"], result.err)
+        self.assertIn(errors[0]["evidence"], ("observed", "proven"))
+        self.assertEqual(python_places(errors[0]["stack"]), [at("launch", script)], result.err)
+        self.assertIn(f"{at('launch', script)[1]} | fill(", result.err)
+        return result
+
+    def test_raw_kernel_is_blamed_after_the_fault(self):
+        self.check("cupy_raw_kernel.py")
+
+    def test_kernel_with_a_typed_name_is_warned_of_first(self):
+        self.assertIn("warning: host pointer", self.check("cupy_caller.py").err)
+
+
+@unittest.skipUnless(importlib.util.find_spec("torch"), "PyTorch is missing")
+class PyTorch(ScenarioTest):
+    on_gpu = True
+    source = "extension.cu"
+
+    def test_the_scripts_line_and_the_extensions(self):
+        script = FOLDER / "torch_caller.py"
+        result = run_script(script, self.binary("-shared", "-Xcompiler", "-fPIC"))
+        self.assert_verdict(result.finding, "host-pointer-to-kernel")
+        stack = result.finding["stack"]
+        self.assert_at(stack[:1], "extension")
+        self.assertEqual([place for place in places(stack) if place[0] == script.name], [at("launch", script), at("call", script)])
+        self.assertIn(f"{at('launch', script)[1]} |         extension.fill(", result.err)
+        self.assertIn("sum 256.0", result.out)
+
+
+if __name__ == "__main__":
+    if gpu_architecture() is None:
+        print("There is no GPU.")
+        sys.exit(77)
+    unittest.main()
