@@ -20,7 +20,7 @@ PREFIX = Path(os.environ.get("PTRGUARD_PREFIX", ROOT / "build")).resolve()
 LIBRARY = PREFIX / "lib/libptrguard.so"
 COMMAND = PREFIX / "bin/ptrguard"
 STAND_IN = PREFIX / "lib/ptrguard/nogpu"
-CACHE = PREFIX / "test_apps"
+CACHE = Path(os.environ.get("PTRGUARD_APPS_CACHE", PREFIX / "test_apps")).resolve()
 
 
 @functools.lru_cache(maxsize=None)
@@ -45,7 +45,10 @@ def build(source, *flags):
     with open(f"{binary}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not binary.exists():
-            subprocess.run([*command, "-o", str(binary)], check=True)
+            # Without separate compilation, the device link has nothing to do.
+            shortcut = [] if any(word.startswith(("-rdc", "-dc", "-dlink")) or word == "-c" for word in command) else ["-nodlink"]
+            subprocess.run([*command, *shortcut, "-o", f"{binary}.part"], check=True)
+            os.replace(f"{binary}.part", binary)
     return binary
 
 
