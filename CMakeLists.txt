@@ -5,6 +5,8 @@ project(ptrguard VERSION 0.1.0 LANGUAGES C CXX)
 option(PTRGUARD_WERROR "Treat compiler warnings as errors" OFF)
 option(PTRGUARD_TESTS "Build the tests" OFF)
 option(PTRGUARD_LIBRARY_ONLY "Build libptrguard.so and nothing else" OFF)
+option(PTRGUARD_UNITY "Compile sources in batches: far less work from scratch, but more after an edit" OFF)
+option(PTRGUARD_UNITY_TESTS "Compile the unit tests in batches, whatever PTRGUARD_UNITY says" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -24,17 +26,7 @@ if(PTRGUARD_WERROR)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 include(cmake/Dependencies.cmake)
-
-# The C++ sources of some folders. CMake 3.10 does not notice a new one by itself; `make` configures every time.
-function(ptrguard_sources result)
-  set(all)
-  foreach(folder ${ARGN})
-    file(GLOB found ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
-    list(APPEND all ${found})
-  endforeach()
-  list(SORT all)
-  set(${result} ${all} PARENT_SCOPE)
-endfunction()
+include(cmake/Sources.cmake)
 
 # Everything below the hooks, which needs no CUDA to build or to test.
 ptrguard_sources(core_sources checks deep execution reporter provenance kernels ptx stacks device support)
@@ -54,9 +46,7 @@ endforeach()
 set_property(TARGET ptrguard PROPERTY LINK_DEPENDS ${PROJECT_SOURCE_DIR}/interposer/exports.map)
 target_link_libraries(ptrguard PRIVATE ptrguard_core -static-libstdc++ -Wl,--exclude-libs,ALL -Wl,--gc-sections
                       -Wl,-z,nodelete -Wl,--no-undefined "-Wl,--version-script=\"${PROJECT_SOURCE_DIR}/interposer/exports.map\"")
-install(TARGETS ptrguard LIBRARY DESTINATION lib)
-install(FILES include/ptrguard.h DESTINATION include)
-configure_file(include/ptrguard.h include/ptrguard.h COPYONLY)
+include(cmake/Install.cmake)
 
 if(NOT PTRGUARD_LIBRARY_ONLY)
   add_subdirectory(cli)

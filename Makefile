@@ -2,15 +2,24 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
+PROCESSORS ?= x86_64 aarch64
+UNITY ?= ON
 
+export JOBS
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all demo test lint nano-build clean
+.PHONY: all install demo test lint nano-build package package-test clean
 
 all:
 	@scripts/setup.sh build
-	@mkdir -p $(BUILD) && cd $(BUILD) && cmake $(CMAKE_FLAGS) "$(CURDIR)" > configure.log
+	@mkdir -p $(BUILD) && cd $(BUILD) && cmake -DPTRGUARD_UNITY=$(UNITY) $(CMAKE_FLAGS) "$(CURDIR)" > configure.log
 	@cmake --build $(BUILD) -- -j$(JOBS)
+
+# It does not build, so that `sudo make install` compiles nothing as root.
+install:
+	@[ -e $(BUILD)/lib/libptrguard.so ] || { echo "Run make first." >&2; exit 1; }
+	@cmake -DCMAKE_INSTALL_PREFIX="$(PREFIX)" -P $(BUILD)/cmake_install.cmake
 
 demo: all
 	@scripts/setup.sh demo
@@ -18,15 +27,23 @@ demo: all
 
 test:
 	@scripts/setup.sh test
-	@$(MAKE) all CMAKE_FLAGS="$(CMAKE_FLAGS) -DPTRGUARD_TESTS=ON"
+	@$(MAKE) all CMAKE_FLAGS="$(CMAKE_FLAGS) -DPTRGUARD_TESTS=ON -DPTRGUARD_UNITY_TESTS=ON"
 	@cd $(BUILD) && ctest --output-on-failure -j$(JOBS)
 
 lint:
 	@scripts/setup.sh lint
-	@scripts/lint.sh $(BUILD)
+	@scripts/lint.sh $(BUILD)/lint
 
 nano-build:
-	@scripts/nano_build.sh $(BUILD)-nano
+	@scripts/nano_build.sh $(BUILD)/nano
+
+package:
+	@scripts/setup.sh package
+	@for processor in $(PROCESSORS); do scripts/package.sh $$processor $(BUILD) $(CMAKE_FLAGS) || exit; done
+
+package-test:
+	@scripts/setup.sh package test emulation
+	@for processor in $(PROCESSORS); do scripts/package_test.sh $$processor $(BUILD) $(CMAKE_FLAGS) || exit; done
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-nano
+	rm -rf $(BUILD)

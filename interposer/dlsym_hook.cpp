@@ -54,6 +54,7 @@ asm(".pushsection .text\n .p2align 4\n .globl dlsym\n .type dlsym, %function\n"
     " add $24, %rsp\n .cfi_adjust_cfa_offset -24\n"
     " jmp *%rax\n"
 #else
+    " hint 34\n"  // bti c, spelt so that old assemblers know it
     " mov x2, x30\n"
     " stp x29, x30, [sp, -32]!\n .cfi_def_cfa_offset 32\n .cfi_offset 29, -32\n .cfi_offset 30, -24\n"
     " stp x0, x1, [sp, 16]\n"

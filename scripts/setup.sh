@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Installs what a job needs with apt, or says exactly what to install. usage: setup.sh build|demo|test|lint
+# Installs what a job needs with apt, or says exactly what to install. usage: setup.sh build|demo|test|lint|package|emulation...
 set -euo pipefail
 
 required=()
 optional=()
-has_header() { echo "#include <$1>" | "${CXX:-c++}" -std=c++17 -x c++ -E - > /dev/null 2>&1; }
+has_header() { printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-c++}" -x c++ -E - > /dev/null 2>&1; }
 is_offered() { apt-cache show "$1" > /dev/null 2>&1; }
 need_command() { command -v "$1" > /dev/null || required+=("$2"); }
 need_header() { has_header "$1" || required+=("$2"); }
@@ -43,6 +43,10 @@ find_missing() {
   has_header json.hpp || need_header nlohmann/json.hpp nlohmann-json3-dev
   want_header lz4.h liblz4-dev
   want_header zstd.h libzstd-dev
+  for job in "${@:-}"; do find_missing_for "$job"; done
+}
+
+find_missing_for() {
   case "$1" in
     build) want_header CLI/CLI.hpp libcli11-dev ;;
     demo) need_nvcc ;;
@@ -57,13 +61,22 @@ find_missing() {
       need_header libunwind.h libunwind-dev
       ;;
     lint)
+      find_missing_for test
       for tool in clang-format clang-tidy flake8 mypy; do need_command $tool $tool; done
       ;;
-    *) echo "usage: setup.sh build|demo|test|lint" >&2; exit 2 ;;
+    package)
+      need_command python3 python3
+      need_command readelf binutils
+      ;;
+    emulation)
+      need_command qemu-aarch64 qemu-user
+      [ -d /usr/src/googletest ] || required+=(googletest)
+      ;;
+    *) echo "usage: setup.sh build|demo|test|lint|package|emulation..." >&2; exit 2 ;;
   esac
 }
 
-find_missing "${1:-}"
+find_missing "$@"
 # An optional package that this system does not offer is no reason to ask for a password at every build.
 wanted=(${required[@]+"${required[@]}"})
 for package in ${optional[@]+"${optional[@]}"}; do
@@ -71,7 +84,7 @@ for package in ${optional[@]+"${optional[@]}"}; do
 done
 [ ${#wanted[@]} != 0 ] || exit 0
 install "${wanted[@]}" || true
-find_missing "$1"
+find_missing "$@"
 [ ${#optional[@]} = 0 ] || echo "Building without the optional ${optional[*]}." >&2
 if [ ${#required[@]} != 0 ]; then
   echo "These are missing. On Debian or Ubuntu: sudo apt-get install ${required[*]}" >&2

@@ -11,10 +11,16 @@ if(NOT PTRGUARD_PYTHON OR NOT PTRGUARD_NVCC OR NOT TARGET ptrguard_command)
 endif()
 
 add_subdirectory(unit)
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
 add_subdirectory(gpu)
 
+set(PTRGUARD_APPS_CACHE ${PROJECT_BINARY_DIR}/test_apps CACHE PATH "Compiled test programs, which builds may share")
+
 get_filename_component(nvcc_folder ${PTRGUARD_NVCC} DIRECTORY)
-set(environment PTRGUARD_PREFIX=${PROJECT_BINARY_DIR} "PATH=${nvcc_folder}:$ENV{PATH}" PYTHONDONTWRITEBYTECODE=1)
+set(environment PTRGUARD_PREFIX=${PROJECT_BINARY_DIR} "PATH=${nvcc_folder}:$ENV{PATH}" PYTHONDONTWRITEBYTECODE=1
+                PTRGUARD_APPS_CACHE=${PTRGUARD_APPS_CACHE})
 
 file(GLOB suites ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end/test_*.py)
 foreach(suite ${suites})
@@ -30,9 +36,9 @@ endforeach()
 # ends before it gets to its bug.
 set(needs_a_gpu "stale_after_reset|drifting|match_list|embedding|live_neighbour")
 set(score ${PTRGUARD_PYTHON} ${PROJECT_SOURCE_DIR}/test_apps/score.py --prefix ${PROJECT_BINARY_DIR} --no-gpu
-          --cache ${PROJECT_BINARY_DIR}/test_apps ${PROJECT_SOURCE_DIR}/test_apps/bugs ${PROJECT_SOURCE_DIR}/test_apps/correct)
+          --cache ${PTRGUARD_APPS_CACHE} ${PROJECT_SOURCE_DIR}/test_apps/bugs ${PROJECT_SOURCE_DIR}/test_apps/correct)
 add_test(NAME corpus COMMAND ${score} --exclude "${needs_a_gpu}|past_host_read|pitch_for_host|delete_pinned")
 add_test(NAME corpus_deep COMMAND ${score} --exclude ${needs_a_gpu} --options deep=1)
 add_test(NAME corpus_proven COMMAND ${score} --exclude ${needs_a_gpu} --proven --kinds "to-kernel|misaligned|use-after-free|kernel-out")
-# They share compiled programs.
+# They share compiled programs, which the first to run compiles on every core.
 set_tests_properties(corpus corpus_deep corpus_proven PROPERTIES ENVIRONMENT "${environment}" RESOURCE_LOCK corpus TIMEOUT 900)

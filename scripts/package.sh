@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# Makes BUILD_FOLDER/ptrguard-VERSION-linux-PROCESSOR.tar.gz, which needs no more than glibc 2.17.
+# The compiler comes from conda-forge, and the libraries to link in from apt, unpacked rather than installed.
+# usage: package.sh x86_64|aarch64 BUILD_FOLDER [CMAKE_FLAGS...]
+set -euo pipefail
+source "$(dirname "$0")/tools.sh"
+processor=${1:-}
+case "$processor" in
+  x86_64) conda=64 debian=amd64 backtrace=libgcc-12-dev cross=() ;;
+  aarch64)
+    conda=aarch64 debian=arm64 backtrace=libgcc-12-dev-arm64-cross
+    cross=(-DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
+           "-DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64;-L;$tools/aarch64/runtime")
+    ;;
+  *) fail "usage: package.sh x86_64|aarch64 BUILD_FOLDER [CMAKE_FLAGS...]" ;;
+esac
+mkdir -p "$2/package-$processor"
+output=$(cd "$2" && pwd)
+shift 2
+toolchain=$tools/$processor
+compiler=$toolchain/bin/$processor-conda-linux-gnu
+libraries=$toolchain/libraries
+
+# apt keeps the lists of the other architecture in a folder of ours, so the system's set-up stays as it is.
+fetch_libraries() (
+  mkdir -p "$libraries/lists/partial" && cd "$libraries"
+  apt=(apt-get -qq -o APT::Architecture=$debian -o APT::Architectures::=$debian -o Dir::State::Lists="$PWD/lists"
+       -o Dir::State::Status=/dev/null -o Dir::Cache="$PWD/cache")
+  "${apt[@]}" update > update.log 2>&1 || true
+  "${apt[@]}" download liblz4-dev:$debian libzstd-dev:$debian > download.log 2>&1 ||
+    echo "apt offers no lz4 and zstd for $debian, so the package will open the system's when it needs them." >&2
+  common=("$backtrace" nlohmann-json3-dev libcli11-dev)
+  "${apt[@]}" download "${common[@]}" > download.log 2>&1 || quietly download.log apt-get -qq download "${common[@]}"
+  for archive in *.deb; do dpkg-deb -x "$archive" .; done
+  rm -rf ./*.deb lists cache
+  touch .complete
+)
+
+# The oldest system that the package serves, as a root folder to run it in.
+make_runtime() {
+  mkdir -p "$toolchain/runtime/lib64"
+  cp -a "$toolchain/$processor-conda-linux-gnu/sysroot/lib64/." "$toolchain/runtime/lib64"
+  cp -L "$("$compiler-gcc" -print-file-name=libgcc_s.so.1)" "$toolchain/runtime/lib64"
+  ln -sfn lib64 "$toolchain/runtime/lib"
+}
+
+found() { find "$libraries" -name "$1" -print -quit; }
+
+command -v apt-get > /dev/null || fail "Packages are made on Debian 12, or on Ubuntu 22.04 or later."
+fetch_from_conda "$toolchain" "gxx_impl_linux-$conda=14.3" "sysroot_linux-$conda=2.17"
+[ -e "$libraries/.complete" ] || { make_runtime; fetch_libraries; }
+# conda's own specs would write the toolchain's folder into each binary as its RPATH.
+"$compiler-gcc" -dumpspecs > "$toolchain/plain.specs"
+flags="-specs=$toolchain/plain.specs -isystem $libraries/usr/include -ffile-prefix-map=$root/="
+
+cd "$output/package-$processor"
+quietly configure.log cmake "$root" -DCMAKE_BUILD_TYPE=Release -DPTRGUARD_TESTS=OFF -DPTRGUARD_UNITY=ON \
+  "${cross[@]}" -DCMAKE_NM="$(command -v nm)" \
+  -DCMAKE_C_COMPILER="$compiler-gcc" -DCMAKE_CXX_COMPILER="$compiler-g++" -DCMAKE_C_FLAGS="$flags" -DCMAKE_CXX_FLAGS="$flags" \
+  -DCMAKE_EXE_LINKER_FLAGS=-Wl,--strip-debug -DCMAKE_SHARED_LINKER_FLAGS=-Wl,--strip-debug \
+  -DPTRGUARD_JSON_INCLUDE="$libraries/usr/include" -DPTRGUARD_CLI11_INCLUDE="$libraries/usr/include" \
+  -DPTRGUARD_LZ4_ARCHIVE="$(found liblz4.a)" -DPTRGUARD_ZSTD_ARCHIVE="$(found libzstd.a)" \
+  -DPTRGUARD_BACKTRACE_ARCHIVE="$(found libbacktrace.a)" -DPTRGUARD_BACKTRACE_HEADER="$(found backtrace.h)" "$@"
+grep -A2 'CMake Warning' configure.log >&2 || true
+quietly build.log cmake --build . -- -j"$jobs"
+
+name=ptrguard-$(sed -n 's/^CMAKE_PROJECT_VERSION:STATIC=//p' CMakeCache.txt)-linux-$processor
+rm -rf "$name"
+quietly install.log cmake -DCMAKE_INSTALL_PREFIX="$PWD/$name" -P cmake_install.cmake
+"$root/scripts/check_symbols.py" "$name"
+tar --sort=name --owner=0 --group=0 --numeric-owner -czf "$output/$name.tar.gz" "$name"
+echo "package: $output/$name.tar.gz"
