@@ -10,10 +10,11 @@ bool report_call(Services& services, ThreadState& thread, Finding finding, bool 
   if (finding.stack == StackId::kNone) finding.stack = services.stacks.capture(&thread.stack_memo);
   finding.device = services.devices.current();
   apply_leniency(services, finding, nullptr);
-  const bool is_error = finding.severity == Severity::kError;
-  const bool aborts = is_error && services.options.on_error == OnError::kAbort;
-  const bool refuses =
-      is_error && can_refuse && services.options.on_error == OnError::kRefuse && services.driver.accepts_work();
+  const Standing standing = services.reporter.standing_of(finding);
+  const bool is_error = finding.severity == Severity::kError && standing != Standing::kSuppressed;
+  const bool aborts = is_error && standing == Standing::kNew && services.options.on_error == OnError::kAbort;
+  const bool refuses = is_error && !aborts && can_refuse && services.options.on_error != OnError::kContinue &&
+                       services.driver.accepts_work();
   if (aborts || refuses) finding.outcome = aborts ? Outcome::kAborted : Outcome::kRefused;
   services.reporter.add(std::move(finding));
   if (aborts) std::abort();

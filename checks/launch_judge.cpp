@@ -98,19 +98,26 @@ LaunchJudge::Trial LaunchJudge::rehearse(const LaunchRecord& launch, TrackedKern
   return attempt(certain);
 }
 
+// A suppressed error decides nothing. One in the baseline is refused where a new one would abort: its fault would end
+// the context, and hide the new ones.
 TrackedKernel::Memo LaunchJudge::report(std::vector<Proof>& proofs, const LaunchRecord& launch) {
   const auto is_error = [](const Proof& proof) { return proof.finding.severity == Severity::kError; };
-  for (Proof& proof : proofs) apply_leniency(services_, proof.finding, &launch);
+  bool has_new_error = false, would_fault = false;
+  for (Proof& proof : proofs) {
+    proof.finding.stack = launch.stack;
+    proof.finding.stack_reused = false;
+    apply_leniency(services_, proof.finding, &launch);
+    if (!is_error(proof)) continue;
+    const Standing standing = services_.reporter.standing_of(proof.finding);
+    has_new_error |= standing == Standing::kNew;
+    would_fault |= standing != Standing::kSuppressed && proof.would_fault;
+  }
   const OnError policy = services_.options.on_error;
-  const bool aborts = policy == OnError::kAbort && std::any_of(proofs.begin(), proofs.end(), is_error);
+  const bool aborts = policy == OnError::kAbort && has_new_error;
   TrackedKernel::Memo memo;
-  memo.refuse = policy == OnError::kRefuse && services_.driver.accepts_work() &&
-                std::any_of(proofs.begin(), proofs.end(),
-                            [&](const Proof& proof) { return is_error(proof) && proof.would_fault; });
+  memo.refuse = would_fault && !aborts && policy != OnError::kContinue && services_.driver.accepts_work();
   for (Proof& proof : proofs) {
     Finding& finding = proof.finding;
-    finding.stack = launch.stack;
-    finding.stack_reused = false;
     if (memo.refuse && finding.severity != Severity::kNote) finding.outcome = Outcome::kRefused;
     if (is_error(proof) && !memo.refuse) finding.outcome = aborts ? Outcome::kAborted : Outcome::kWentAhead;
     if (finding.kind == Kind::kUseAfterFree && is_error(proof)) services_.excuse_use_of(finding.pointer->address);
@@ -153,8 +160,10 @@ Judgement LaunchJudge::examine(ThreadState& thread, LaunchRecord& launch,
   if (judgement.refuse) return judgement;
   kernel->patterns.insert(screening.pattern);
 
-  const bool is_reported = std::any_of(findings.begin(), findings.end(),
-                                       [](const Proof& proof) { return proof.finding.severity == Severity::kError; });
+  const bool is_reported = std::any_of(findings.begin(), findings.end(), [&](const Proof& proof) {
+    return proof.finding.severity == Severity::kError &&
+           services_.reporter.standing_of(proof.finding) != Standing::kSuppressed;
+  });
   const auto harmless = [&](const Suspect& suspect) { return is_known_harmless(*kernel, suspect); };
   suspects.erase(std::remove_if(suspects.begin(), suspects.end(), harmless), suspects.end());
   if (may_watch && (is_reported || !suspects.empty())) {

@@ -1,78 +1,174 @@
 // The ptrguard command: its arguments, and nothing else.
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cstdio>
 
 #include "cli/doctor.h"
+#include "cli/program_file.h"
+#include "cli/report.h"
 #include "cli/run.h"
+#include "cli/say.h"
 #include "support/options.h"
-#include "support/text.h"
 
 namespace ptrguard {
 namespace {
 
-constexpr int kUsageError = 2;
+// The index of the value among choices that | separates.
+size_t choice_of(const std::string& flag, const std::string& value, const std::string& choices) {
+  const auto names = split(choices, '|');
+  const auto found = std::find(names.begin(), names.end(), lower_case(value));
+  if (found == names.end())
+    throw std::invalid_argument("bad value '" + value + "' for " + flag + ": it takes " + choices);
+  return static_cast<size_t>(found - names.begin());
+}
+
+CLI::Option* add_value_flag(CLI::App& command, const std::string& flag, const std::string& values,
+                            const std::string& help, const std::function<void(std::string)>& take) {
+  CLI::Option* option = command.add_option(flag)->description(help)->type_name(values);
+  return option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->each(take);
+}
+
+CLI::Option* add_choice_flag(CLI::App& command, const std::string& flag, const std::string& choices,
+                             const std::string& help, const std::function<void(size_t)>& take) {
+  return add_value_flag(command, flag, choices, help,
+                        [=](const std::string& value) { take(choice_of(flag, value, choices)); });
+}
 
 void add_option_flags(CLI::App& command, std::vector<std::string>& settings) {
   for (const OptionSpec& spec : option_specs()) {
     const std::string name(spec.name),
         help = std::string(spec.help) + " Default: " + std::string(spec.default_text) + ".";
-    std::string dashed = name;
-    std::replace(dashed.begin(), dashed.end(), '_', '-');
-    const std::string flags = "--" + dashed + (dashed == name ? "" : ",--" + name);
-    CLI::Option* option = spec.is_switch()
-                              ? command.add_flag(flags)->description(help)
-                              : command.add_option(flags)->description(help)->type_name(std::string(spec.values));
-    option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->each([&settings, name](const std::string& value) {
-      settings.push_back(option_setting(name, value));
-    });
+    const std::string dashed = replaced(name, "_", "-"), flags = "--" + dashed + (dashed == name ? "" : ",--" + name);
+    const auto take = [&settings, name](const std::string& value) { settings.push_back(option_setting(name, value)); };
+    if (spec.is_switch()) {
+      command.add_flag(flags)->description(help)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->each(take);
+    } else {
+      add_value_flag(command, flags, std::string(spec.values), help, take);
+    }
   }
+}
+
+void add_demand_flags(CLI::App& command, Demands& demands) {
+  add_choice_flag(command, "--fail-on", "error|warning", "The least grave finding that fails; error unless given.",
+                  [&](size_t choice) { demands.fail_on = choice == 0 ? Severity::kError : Severity::kWarning; });
+  command.add_flag("--require-checks", demands.checks, "Exit with 3 if nothing was checked.");
+  command.add_flag("--require-complete", demands.completeness,
+                   "Exit with 3 if a process did not end normally, or a rank has no report.");
+}
+
+void add_compute_sanitizer_flags(CLI::App& command, RunRequest& request) {
+  const auto set = [&request](const char* name, const std::string& value) {
+    request.settings.push_back(option_setting(name, value));
+  };
+  const auto check_tool = [](const std::string& tool) {
+    if (lower_case(tool) != "memcheck")
+      throw std::invalid_argument("--tool " + tool + " is compute-sanitizer's alone; ptrguard stands in for memcheck");
+  };
+  const auto check_targets = [](size_t choice) {
+    if (choice != 0) say("--target-processes has no effect: child processes are always checked");
+  };
+  for (CLI::Option* option : {
+           add_value_flag(command, "--log-file", "PATH",
+                          "Start this log afresh, and end it with lines that CTest counts.",
+                          [&](const std::string& path) { request.log_file = path; }),
+           add_value_flag(command, "--error-exitcode", "NUMBER", "The same as --exitcode.",
+                          [set](const std::string& number) { set("exitcode", number); }),
+           add_choice_flag(command, "--leak-check", "no|full", "The same as --detect-leaks.",
+                           [set](size_t choice) { set("detect_leaks", std::to_string(choice)); }),
+           add_choice_flag(command, "--require-cuda-init", "no|yes", "The same as --require-checks.",
+                           [&](size_t choice) { request.demands.checks |= choice != 0; }),
+           add_value_flag(command, "--tool", "memcheck", "There is no other.", check_tool),
+           add_choice_flag(command, "--target-processes", "all|application-only", "All are always checked.",
+                           check_targets),
+       }) {
+    option->group("As in compute-sanitizer");
+  }
+  for (const char* flag : {"--launch-timeout", "--print-limit", "--print-level", "--show-backtrace", "--demangle",
+                           "--padding", "--report-api-errors", "--track-stream-ordered-races", "--check-device-heap",
+                           "--destroy-on-device-error", "--num-callers-host", "--num-callers-device"}) {
+    const auto ignore = [flag](const std::string&) { say(std::string(flag) + " has no effect in ptrguard"); };
+    add_value_flag(command, flag, "VALUE", "", ignore)->group("");
+  }
+}
+
+CLI::App* add_run_command(CLI::App& app, RunRequest& request) {
+  CLI::App* command =
+      app.add_subcommand("run", "Run a program under ptrguard: run [OPTIONS] [--] PROGRAM [ARGUMENTS...]");
+  command->prefix_command();
+  add_demand_flags(*command, request.demands);
+  command->add_flag("--no-gpu", request.no_gpu,
+                    "Use a stand-in for CUDA, on which kernels are checked but not executed.");
+  add_option_flags(*command, request.settings);
+  add_compute_sanitizer_flags(*command, request);
+  return command;
+}
+
+CLI::App* add_report_command(CLI::App& app, ReportRequest& request) {
+  CLI::App* command = app.add_subcommand("report", "Merge JSON reports, and print the result.");
+  command->add_option("REPORT", request.inputs, "A report, a folder of them, or - for standard input.")->required();
+  add_choice_flag(*command, "--format", "text|json|sarif|junit|markdown|suppressions",
+                  "Text unless given. The last prints a suppression for each finding.",
+                  [&](size_t choice) { request.format = static_cast<Format>(choice); });
+  add_value_flag(*command, "--suppressions", "PATH", "Set aside what this file's KIND:PATTERN lines match. Repeatable.",
+                 [&](const std::string& path) { request.suppressions.push_back(path); });
+  command->add_option("--baseline", request.baseline, "Fail only on findings that this earlier report lacks.")
+      ->type_name("PATH");
+  add_value_flag(*command, "--symbols", "PATH",
+                 "An unstripped binary, or a folder of them, for frames that have only an offset. Repeatable.",
+                 [&](const std::string& path) { request.symbols.push_back(path); });
+  command
+      ->add_option("--source-root", request.source_root, "What paths are relative to; the Git checkout unless given.")
+      ->type_name("FOLDER");
+  add_demand_flags(*command, request.demands);
+  return command;
 }
 
 // CLI11 leaves a flag that it does not know with the program's words.
-void reject_unknown_flag(const std::string& word) {
+void reject_unknown_flag(const CLI::App& command, const std::string& word) {
   if (!starts_with(word, "-")) return;
   const std::string name = word.substr(0, word.find('=')).substr(std::min(word.find_first_not_of('-'), word.size()));
-  std::string nearest = "no-gpu";
-  for (const OptionSpec& spec : option_specs()) {
-    if (edit_distance(name, spec.name) < edit_distance(name, nearest)) nearest = spec.name;
+  std::string nearest = "help";
+  for (const CLI::Option* option : command.get_options()) {
+    const std::string& candidate = option->get_lnames().front();
+    if (edit_distance(name, candidate) < edit_distance(name, nearest)) nearest = candidate;
   }
-  std::replace(nearest.begin(), nearest.end(), '_', '-');
   throw std::invalid_argument("unknown option '" + word + "'; the nearest is '--" + nearest + "'");
 }
 
-int main_or_throw(int argc, char** argv) {
+// CTest, and scripts that were written for compute-sanitizer, start with a flag or with the program.
+bool omits_run(const std::string& first_word) {
+  if (is_one_of(first_word, {"run", "report", "doctor", "-h", "--help", "--version"})) return false;
+  if (starts_with(first_word, "-") || contains(find_program(first_word), "/")) return true;
+  throw std::invalid_argument("'" + first_word + "' is neither run, report, doctor nor a program on PATH");
+}
+
+int main_or_throw(std::vector<std::string> words) {
   CLI::App app("Names the bad pointer in a CUDA program, with its argument, history and source line.", "ptrguard");
   app.set_version_flag("--version", "ptrguard " PTRGUARD_VERSION);
   app.require_subcommand(1);
-
   RunRequest request;
-  CLI::App* run_command =
-      app.add_subcommand("run", "Run a program under ptrguard: run [OPTIONS] [--] PROGRAM [ARGUMENTS...]");
-  run_command->prefix_command();
-  run_command->add_flag("--no-gpu", request.no_gpu,
-                        "Use a stand-in for CUDA, on which kernels are checked but not executed.");
-  add_option_flags(*run_command, request.settings);
-
+  CLI::App* run_command = add_run_command(app, request);
+  ReportRequest report_request;
+  CLI::App* report_command = add_report_command(app, report_request);
   std::string examined;
   CLI::App* doctor_command = app.add_subcommand("doctor", "Say what can be checked on this machine, and in a program.");
   doctor_command->add_option("PROGRAM", examined, "A program or shared library that uses CUDA.");
 
+  if (!words.empty() && omits_run(words[0])) words.insert(words.begin(), "run");
   // All that follows the first "--" is the program's, whatever it looks like.
-  char** const separator =
-      std::find_if(argv, argv + argc, [](const char* word) { return std::string_view(word) == "--"; });
-  const bool is_run = argc > 1 && std::string_view(argv[1]) == "run";
+  const auto separator =
+      !words.empty() && words[0] == "run" ? std::find(words.begin(), words.end(), "--") : words.end();
   try {
-    app.parse(is_run ? static_cast<int>(separator - argv) : argc, argv);
+    app.parse(std::vector<std::string>(std::make_reverse_iterator(separator), words.rend()));  // CLI11's order
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kUsageError;
+    return app.exit(error) == 0 ? 0 : kBadInput;
   }
   if (doctor_command->parsed()) return doctor(examined);
+  if (report_command->parsed()) return report(report_request);
 
   request.command = run_command->remaining();
-  if (!request.command.empty()) reject_unknown_flag(request.command.front());
-  if (separator != argv + argc)
-    request.command.insert(request.command.end(), separator + (request.command.empty() ? 1 : 0), argv + argc);
+  if (!request.command.empty()) reject_unknown_flag(*run_command, request.command.front());
+  if (separator != words.end())
+    request.command.insert(request.command.end(), separator + (request.command.empty() ? 1 : 0), words.end());
   if (request.command.empty())
     throw std::invalid_argument("run needs a program: ptrguard run [OPTIONS] [--] PROGRAM [ARGUMENTS...]");
   return run(request);
@@ -83,9 +179,9 @@ int main_or_throw(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
-    return ptrguard::main_or_throw(argc, argv);
+    return ptrguard::main_or_throw({argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "ptrguard: %s\n", ptrguard::printable(error.what()).c_str());
-    return ptrguard::kUsageError;
+    ptrguard::say(error.what());
+    return ptrguard::kBadInput;
   }
 }

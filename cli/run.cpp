@@ -3,14 +3,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <system_error>
 
 #include "cli/child.h"
+#include "cli/memcheck_log.h"
 #include "cli/program_file.h"
-#include "reporter/json_writer.h"
+#include "cli/report.h"
+#include "cli/say.h"
+#include "reporter/triage.h"
 #include "support/files.h"
 #include "support/options.h"
 #include "support/text.h"
@@ -18,9 +20,7 @@
 namespace ptrguard {
 namespace {
 
-constexpr int kNotChecked = 3, kCannotExecute = 126, kNotFound = 127;
-
-void say(const std::string& message) { std::fprintf(stderr, "ptrguard: %s\n", printable(message).c_str()); }
+constexpr int kCannotExecute = 126, kNotFound = 127;
 
 // Where the processes of one run leave their reports.
 class RunFolder {
@@ -48,29 +48,26 @@ class RunFolder {
                                                                                                          : folder;
   }
 
-  std::vector<ReportOutline> reports() const {
-    std::vector<ReportOutline> outlines;
-    for (const std::string& name : directory_entries(path_)) {
-      const auto outline =
-          ends_with(name, ".json") ? read_outline(read_file(path_ + "/" + name).value_or("")) : std::nullopt;
-      if (outline) outlines.push_back(*outline);
-    }
-    return outlines;
-  }
-
  private:
   std::string path_;
 };
 
+std::string as_pattern(const std::string& path) { return replaced(path, "%", "%%"); }
+
 // A later setting wins, so flags go last.
-Options settle_options(const RunRequest& request) {
-  std::vector<std::string> settings = request.settings;
+Options settle_options(std::vector<std::string> settings) {
   if (const std::string present = environment(kOptionsVariable); !present.empty())
     settings.insert(settings.begin(), present);
-  const std::string text = join(settings, ":");
-  const ParsedOptions parsed = parse_options(text);
+  const ParsedOptions parsed = parse_options(join(settings, ":"));
   if (!parsed.problems.empty()) throw std::invalid_argument(join(parsed.problems, "; "));
-  setenv(kOptionsVariable, text.c_str(), 1);
+  // A test runner starts each test in a folder of its own.
+  const auto anchor = [&](const char* name, const std::string& pattern) {
+    if (!pattern.empty() && !starts_with(expand_path(pattern), "/"))
+      settings.push_back(option_setting(name, as_pattern(absolute_path(".")) + "/" + pattern));
+  };
+  anchor("suppressions", parsed.options.suppressions);
+  anchor("baseline", parsed.options.baseline);
+  setenv(kOptionsVariable, join(settings, ":").c_str(), 1);
   return parsed.options;
 }
 
@@ -110,31 +107,48 @@ std::string ending(int status) {
   return "the program exited with " + std::to_string(WEXITSTATUS(status));
 }
 
-// With no kernel run, the program's own verdict means nothing.
-int verdict_without_gpu(const RunFolder& folder, int status, bool has_errors, int exitcode) {
-  const bool saw_cuda = !folder.reports().empty();
+// With no kernel run, the program's own verdict means nothing. Returns whether it was checked to its end.
+bool explain_end_without_gpu(const RunFolder& folder, int status, bool saw_cuda, bool has_failed) {
   const bool never_started = !saw_cuda && WIFEXITED(status) && WEXITSTATUS(status) >= kCannotExecute;
   const bool cut_short = file_exists(folder.path() + "/status") || WIFSIGNALED(status) || never_started;
   const char* meaning =
-      cut_short   ? (has_errors ? "; the rest of it was not checked" : ", so it could not be checked to its end")
+      cut_short   ? (has_failed ? "; the rest of it was not checked" : ", so it could not be checked to its end")
       : !saw_cuda ? ", and made no CUDA call"
                   : "; no kernel was executed, so its own verdict does not count";
   say("--no-gpu: " + ending(status) + meaning);
-  return has_errors ? exitcode : cut_short ? kNotChecked : 0;
+  return !cut_short;
 }
 
-// Returns the exit status, or minus the signal to die by once the folder is gone.
-int run_in(const RunFolder& folder, const RunRequest& request, const Options& options) {
+int verdict(const Overview& overview, const Demands& demands, const Options& options) {
+  if (demands.has_failure(overview)) return options.exitcode;
+  if (options.detect_leaks && overview.tally.totals.warnings != 0)
+    say("leaks are warnings, which fail a run only with --fail-on warning");
+  if (demands.checks && !overview.checked_anything()) say(kNothingChecked);
+  for (const std::string& omission : overview.omissions) {
+    if (demands.completeness || overview.has_unread_input) say("incomplete: " + omission);
+  }
+  return demands.falls_short(overview) || overview.has_unread_input ? kNotChecked : 0;
+}
+
+// Returns why the program cannot be checked, or nothing.
+std::string prepare_environment(const RunFolder& folder, const RunRequest& request) {
   const std::string libraries = folder.loadable(library_folder()), library = libraries + "/libptrguard.so";
   if (!file_exists(library)) throw std::runtime_error("cannot find " + library_folder() + "/libptrguard.so");
   setenv(kRunFolderVariable, folder.path().c_str(), 1);
   add_to_list("LD_PRELOAD", library, false);  // AddressSanitizer insists on coming first
-  if (request.no_gpu) {
-    setenv("NOGPU_STATUS_FILE", (folder.path() + "/status").c_str(), 1);
-    if (const std::string obstacle = put_stand_in_first(libraries, request.command[0]); !obstacle.empty()) {
-      say(obstacle);
-      return kNotChecked;
-    }
+  // A program's own __asan_default_options would displace the library's, and CUDA maps memory in the shadow gap.
+  // What the user has set comes later, and wins.
+  add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0:protect_shadow_gap=0", true);
+  if (!request.no_gpu) return {};
+  setenv("NOGPU_STATUS_FILE", (folder.path() + "/status").c_str(), 1);
+  return put_stand_in_first(libraries, request.command[0]);
+}
+
+// Returns the exit status, or minus the signal to die by once the folder is gone.
+int run_in(const RunFolder& folder, const RunRequest& request, const Options& options, const MemcheckLog* log) {
+  if (const std::string obstacle = prepare_environment(folder, request); !obstacle.empty()) {
+    say(obstacle);
+    return kNotChecked;
   }
   int status = 0;
   try {
@@ -143,11 +157,16 @@ int run_in(const RunFolder& folder, const RunRequest& request, const Options& op
     say(error.what());
     return request.no_gpu ? kNotChecked : error.code().value() == ENOENT ? kNotFound : kCannotExecute;
   }
-  bool has_errors = false;
-  for (const ReportOutline& report : folder.reports()) has_errors |= report.totals.errors != 0;
-  if (request.no_gpu) return verdict_without_gpu(folder, status, has_errors, options.exitcode);
-  if (WIFSIGNALED(status)) return -WTERMSIG(status);
-  return WEXITSTATUS(status) == 0 && has_errors ? options.exitcode : WEXITSTATUS(status);
+  const Overview overview = overview_of_folder(folder.path());
+  if (log != nullptr) log->finish(overview, request.demands);
+  if (request.no_gpu) {
+    const bool has_failed = request.demands.has_failure(overview);
+    if (!explain_end_without_gpu(folder, status, overview.processes != 0, has_failed) && !has_failed)
+      return kNotChecked;
+  } else if (status != 0) {
+    return WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+  }
+  return verdict(overview, request.demands, options);
 }
 
 }  // namespace
@@ -155,8 +174,15 @@ int run_in(const RunFolder& folder, const RunRequest& request, const Options& op
 std::string library_folder() { return directory_of(directory_of(executable_path())) + "/lib"; }
 
 int run(const RunRequest& request) {
-  const Options options = settle_options(request);
-  const int result = run_in(RunFolder(), request, options);
+  std::vector<std::string> settings = request.settings;
+  std::optional<MemcheckLog> log;
+  if (!request.log_file.empty())
+    settings.push_back(option_setting("log", as_pattern(log.emplace(request.log_file).path())));
+  const Options options = settle_options(settings);
+  const Triage triage(options);
+  for (const std::string& problem : triage.problems) say(problem);
+  if (!triage.problems.empty()) return kBadInput;
+  const int result = run_in(RunFolder(), request, options, log ? &*log : nullptr);
   if (result < 0) die_by(-result);
   return result;
 }

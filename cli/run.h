@@ -3,11 +3,15 @@
 #include <string>
 #include <vector>
 
+#include "cli/overview.h"
+
 namespace ptrguard {
 
 struct RunRequest {
   bool no_gpu = false;
   std::vector<std::string> settings;  // name=value, to follow those in the environment
+  std::string log_file;
+  Demands demands;
   std::vector<std::string> command;
 };
 

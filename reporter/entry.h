@@ -1,6 +1,8 @@
 #pragma once
 
 #include "reporter/finding.h"
+#include "reporter/suppressions.h"
+#include "reporter/tally.h"
 
 namespace ptrguard {
 
@@ -10,6 +12,8 @@ struct Entry {
   std::vector<std::string> explanation;
   std::string hint, outcome;
   std::vector<Frame> stack;
+  Standing standing = Standing::kNew;
+  const Suppression* suppressed_by = nullptr;
   uint64_t count = 1;
   Time first_seen, last_seen;
 };

@@ -1,45 +1,36 @@
 #include "reporter/json_writer.h"
 
-// Only what version 2.1 has is used, since JetPack 4 comes with that.
-#if __has_include(<nlohmann/json.hpp>)
-#include <nlohmann/json.hpp>
-#else
-#include <json.hpp>
-#endif
+#include <map>
 
+#include "reporter/json_parts.h"
+#include "reporter/report_reader.h"
 #include "reporter/wording.h"
+#include "support/build_id.h"
 #include "support/text.h"
 
 namespace ptrguard {
 namespace {
 
-using nlohmann::json;
-
-constexpr int kSchemaVersion = 1;
-
 json text(std::string_view value) { return valid_utf8(value); }
 json address(Address value) { return hex(value.value()); }
 json triple(Dim3 value) { return json::array({value.x, value.y, value.z}); }
 
-json frames_json(const std::vector<Frame>& frames) {
-  json list = json::array();
-  for (const Frame& frame : frames) {
-    json item = json::object();
-    if (!frame.function.empty()) item["function"] = text(frame.function);
-    if (!frame.file.empty()) {
-      item["file"] = text(frame.file);
-      item["line"] = frame.line;
-    }
-    if (!frame.module.empty()) item["module"] = text(frame.module);
-    if (frame.offset != 0) item["offset"] = hex(frame.offset);
-    list.push_back(std::move(item));
-  }
-  return list;
-}
-
 class FactWriter {
  public:
   explicit FactWriter(Symbolizer& symbolizer) : symbolizer_(symbolizer) {}
+
+  // A frame without a line gets its module's build id, by which the line can be found later.
+  json frames_json(const std::vector<Frame>& frames) {
+    json list = json::array();
+    for (const Frame& frame : frames) {
+      list.push_back(frame_json(frame));
+      if (!frame.file.empty() || frame.module.empty()) continue;
+      const auto id = build_ids_.emplace(frame.module, "");
+      if (id.second) id.first->second = loaded_build_id(frame.module);
+      if (!id.first->second.empty()) list.back()["build_id"] = id.first->second;
+    }
+    return list;
+  }
 
   json stack(StackId id, const std::string& kernel = {}) { return frames_json(symbolizer_.frames(id, kernel)); }
 
@@ -132,6 +123,7 @@ class FactWriter {
 
  private:
   Symbolizer& symbolizer_;
+  std::map<std::string, std::string> build_ids_;
 };
 
 json copy_json(const CallFacts& call) {
@@ -184,7 +176,46 @@ std::string members(const json& object) {
   return whole.substr(1, whole.size() - 2);
 }
 
+std::string list_json(const std::vector<WrittenFinding>& findings, Standing standing) {
+  std::string list;
+  for (const WrittenFinding& finding : findings) {
+    const Entry& entry = *finding.entry;
+    if (entry.standing != standing) continue;
+    const json changing{
+        {"count", entry.count}, {"first_seen", iso_8601(entry.first_seen)}, {"last_seen", iso_8601(entry.last_seen)}};
+    list += (list.empty() ? "\n  {" : ",\n  {") + *finding.json + "," + members(changing) + "}";
+  }
+  return ",\n \"" + std::string(list_name(standing)) + "\":[" + list + "]";
+}
+
 }  // namespace
+
+json frame_json(const Frame& frame) {
+  json item = json::object();
+  if (!frame.function.empty()) item["function"] = text(frame.function);
+  if (!frame.file.empty()) {
+    item["file"] = text(frame.file);
+    item["line"] = frame.line;
+  }
+  if (!frame.module.empty()) item["module"] = text(frame.module);
+  if (frame.offset != 0) item["offset"] = hex(frame.offset);
+  return item;
+}
+
+json summary_json(const Tally& tally) {
+  json summary{{"errors", tally.totals.errors}, {"warnings", tally.totals.warnings}, {"notes", tally.totals.notes}};
+  if (tally.has_baseline) summary["baselined"] = tally.baselined;
+  if (!tally.rules.empty()) summary["suppressed"] = tally.suppressed;
+  return summary;
+}
+
+json rules_json(const Tally& tally) {
+  json list = json::array();
+  for (const RuleHits& rule : tally.rules)
+    list.push_back(
+        json{{"rule", text(rule.rule)}, {"file", text(rule.file)}, {"line", rule.line}, {"hits", rule.hits}});
+  return list;
+}
 
 std::string finding_json(const Entry& entry, Symbolizer& symbolizer) {
   const Finding& finding = entry.finding;
@@ -196,9 +227,11 @@ std::string finding_json(const Entry& entry, Symbolizer& symbolizer) {
             {"hint", text(entry.hint)},
             {"refused", finding.outcome == Outcome::kRefused},
             {"device", finding.device},
-            {"stack", frames_json(entry.stack)},
+            {"stack", write.frames_json(entry.stack)},
             {"stack_reused", finding.stack_reused},
-            {"device_stack", frames_json(finding.device_stack)}};
+            {"device_stack", write.frames_json(finding.device_stack)}};
+  if (!finding.site.empty()) item["site"] = text(finding.site);
+  if (entry.suppressed_by != nullptr) item["suppressed_by"] = text(entry.suppressed_by->text());
   if (finding.launch) item["kernel"] = write.kernel(*finding.launch);
   if (finding.argument) item["argument"] = FactWriter::argument(*finding.argument);
   if (finding.pointer) item["pointer"] = write.pointer(*finding.pointer, true);
@@ -210,6 +243,8 @@ std::string finding_json(const Entry& entry, Symbolizer& symbolizer) {
                              {"allocation", write.allocation(holder->allocation, true)},
                              {"copied_at", write.stack(holder->copied_at)}};
   }
+  if (finding.hint.allocation) item["hint_about"]["allocation"] = write.allocation(*finding.hint.allocation, true);
+  if (finding.hint.stack != StackId::kNone) item["hint_about"]["stack"] = write.stack(finding.hint.stack);
   if (const auto& limit = finding.limit) item["limit"] = json{{"asked", limit->asked}, {"allowed", limit->limit}};
   if (const auto& call = finding.call) {
     if (*call->name != '\0') item["call"] = call->name;
@@ -223,7 +258,7 @@ std::string finding_json(const Entry& entry, Symbolizer& symbolizer) {
   return members(item);
 }
 
-std::string report_json(const Author& author, bool complete, const Coverage& coverage, const Totals& totals,
+std::string report_json(const Author& author, bool complete, const Coverage& coverage, const Tally& tally,
                         const std::vector<WrittenFinding>& findings) {
   json process{{"pid", author.pid},
                {"host", text(author.host)},
@@ -231,34 +266,26 @@ std::string report_json(const Author& author, bool complete, const Coverage& cov
                {"arguments", json::array()},
                {"started", iso_8601(author.started)}};
   for (const std::string& argument : author.arguments) process["arguments"].push_back(text(argument));
-  const json summary{{"errors", totals.errors}, {"warnings", totals.warnings}, {"notes", totals.notes}};
+  if (author.job) process["rank"] = author.job->rank;
+  if (author.job && author.job->world_size) process["world_size"] = *author.job->world_size;
   std::string report =
       "{" +
       members({{"schema_version", kSchemaVersion}, {"complete", complete}, {"ptrguard_version", PTRGUARD_VERSION}}) +
       ",\n \"process\":" + process.dump() + ",\n \"coverage\":" + coverage_json(coverage).dump() +
-      ",\n \"summary\":" + summary.dump() + ",\n \"findings\":[";
-  for (const WrittenFinding& finding : findings) {
-    const Entry& entry = *finding.entry;
-    const json changing{
-        {"count", entry.count}, {"first_seen", iso_8601(entry.first_seen)}, {"last_seen", iso_8601(entry.last_seen)}};
-    report += (&finding == &findings.front() ? "\n  {" : ",\n  {") + *finding.json + "," + members(changing) + "}";
-  }
-  return report + "]}\n";
+      ",\n \"summary\":" + summary_json(tally).dump() + list_json(findings, Standing::kNew);
+  if (tally.has_baseline) report += list_json(findings, Standing::kBaselined);
+  if (!tally.rules.empty())
+    report += list_json(findings, Standing::kSuppressed) + ",\n \"suppressions\":" + rules_json(tally).dump();
+  return report + "}\n";
 }
 
 std::optional<ReportOutline> read_outline(const std::string& text) {
   try {
-    const json report = json::parse(text);
+    const json report = parse_report(text);
     ReportOutline outline;
     outline.pid = report.at("process").at("pid");
     outline.host = report.at("process").at("host").get<std::string>();
     outline.complete = report.at("complete");
-    const json& summary = report.at("summary");
-    outline.totals = {summary.at("errors").get<uint64_t>(), summary.at("warnings").get<uint64_t>(),
-                      summary.at("notes").get<uint64_t>()};
-    for (size_t i = 0; i < kCounterNames.size(); ++i) {
-      outline.coverage.counts[i] = report.at("coverage").value(std::string(kCounterNames[i]), uint64_t{0});
-    }
     return outline;
   } catch (const std::exception&) {
     return std::nullopt;

@@ -7,6 +7,7 @@
 #include "reporter/coverage.h"
 #include "reporter/entry.h"
 #include "stacks/symbolizer.h"
+#include "support/job_rank.h"
 
 namespace ptrguard {
 
@@ -16,6 +17,7 @@ struct Author {
   std::string host, program;
   std::vector<std::string> arguments;
   Time started;
+  std::optional<JobRank> job;
 };
 
 // All of a finding but what a repeat changes. It is made once, since every write of the report needs it.
@@ -26,16 +28,14 @@ struct WrittenFinding {
   const std::string* json;
 };
 
-std::string report_json(const Author& author, bool complete, const Coverage& coverage, const Totals& totals,
+std::string report_json(const Author& author, bool complete, const Coverage& coverage, const Tally& tally,
                         const std::vector<WrittenFinding>& findings);
 
-// What other processes and `ptrguard run` need from a report.
+// What other processes need from a report.
 struct ReportOutline {
   int pid = 0;
   std::string host;
   bool complete = false;
-  Totals totals;
-  Coverage coverage;  // its counts
 };
 
 // Nothing if the text is not a report.

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "reporter/text_writer.h"
 #include "support/files.h"
@@ -17,25 +18,26 @@ constexpr size_t kMostFindings = 1000, kMostGaps = 32;
 constexpr uint64_t kRepeatsAlwaysWritten = 16;
 
 Author this_process() {
-  Author author{getpid(), host_name(), executable_path(), {}, std::chrono::system_clock::now()};
+  Author author{getpid(), host_name(), executable_path(), {}, std::chrono::system_clock::now(), job_rank()};
   const std::string command = read_file("/proc/self/cmdline").value_or("");
   for (const std::string_view argument : split(command, '\0')) author.arguments.emplace_back(argument);
   author.arguments.pop_back();  // what follows the last terminator
   return author;
 }
 
-// Findings are the same if they would be fixed by the same edit. Lines count rather than addresses, since an
-// unrolled loop has many calls for one line; the user's own frame counts, and not the ways that lead to it.
-std::string identity(const Finding& finding, const std::vector<Frame>& stack) {
-  std::string key(spec_of(finding.kind).name);
-  if (finding.launch) key += "|" + finding.launch->symbol;
-  if (!finding.site.empty()) return key + "|" + finding.site;
-  if (finding.argument)
-    key += "|" + std::to_string(finding.argument->index) + "+" + std::to_string(finding.argument->offset);
-  if (finding.variable) key += "|" + finding.variable->name;
-  if (finding.kind == Kind::kLeak) return key + "|" + std::to_string(static_cast<uint32_t>(finding.stack));
-  if (const Frame* frame = user_frame(stack)) key += "|" + frame->file + "|" + place_of(*frame);
-  return key;
+Traits traits_of(const Finding& finding, const std::vector<Frame>& stack) {
+  Traits traits;
+  traits.kind = spec_of(finding.kind).name;
+  if (finding.launch) {
+    traits.kernel = finding.launch->kernel;
+    traits.symbol = finding.launch->symbol;
+  }
+  traits.site = finding.site;
+  if (finding.variable) traits.variable = finding.variable->name;
+  if (finding.argument) traits.argument = Traits::Argument{finding.argument->index, finding.argument->offset};
+  traits.stack = stack;
+  traits.device_stack = finding.device_stack;
+  return traits;
 }
 
 }  // namespace
@@ -45,6 +47,7 @@ Reporter::Reporter(const Options& options, Symbolizer& symbolizer, std::function
       wording_(symbolizer),
       measure_(std::move(measure)),
       author_(this_process()),
+      triage_(options),
       log_(expand_path(options.log)),
       has_user_report_(!options.report.empty()) {
   if (has_user_report_) files_.emplace_back(expand_path(options.report));
@@ -53,11 +56,35 @@ Reporter::Reporter(const Options& options, Symbolizer& symbolizer, std::function
     files_.emplace_back(run_folder + "/" + std::to_string(author_.pid) + ".json");
 }
 
-FindingId Reporter::add(Finding finding) {
-  // Symbols are resolved outside the lock: that takes the loader's, which a thread in a constructor may hold.
-  Entry entry;
+// Symbols are resolved outside the lock: that takes the loader's, which a thread in a constructor may hold.
+std::string Reporter::classify(const Finding& finding, Entry& entry) {
   entry.stack = symbolizer_.frames(finding.stack, finding.launch ? finding.launch->kernel : "");
-  const std::string key = identity(finding, entry.stack);
+  const Traits traits = traits_of(finding, entry.stack);
+  entry.suppressed_by = triage_.suppressions.match(traits);
+  if (entry.suppressed_by != nullptr) {
+    // A suppression may match one way to a line and not another, so what it hides is a record of its own.
+    entry.standing = Standing::kSuppressed;
+    return std::to_string(entry.suppressed_by->line) + ":" + identity(traits);
+  }
+  if (triage_.baseline && triage_.baseline->holds(traits)) entry.standing = Standing::kBaselined;
+  return identity(traits);
+}
+
+Standing Reporter::standing_of(const Finding& finding) {
+  if (triage_.is_empty()) return Standing::kNew;
+  Entry entry;
+  const std::string key = classify(finding, entry);
+  const Lock lock(mutex_);
+  const auto known = by_identity_.find(key);
+  return known != by_identity_.end() ? records_[static_cast<size_t>(known->second)].entry.standing : entry.standing;
+}
+
+FindingId Reporter::add(Finding finding) {
+  Entry entry;
+  const std::string key = classify(finding, entry);
+  // The program is about to fail, and silence would pass for ptrguard's having nothing to say.
+  if (entry.suppressed_by != nullptr && (finding.fault || finding.outcome == Outcome::kSignalDelivered))
+    say("the finding that explains a fault is suppressed by " + entry.suppressed_by->text());
   {
     const Lock lock(mutex_);
     const auto known = by_identity_.find(key);
@@ -90,10 +117,16 @@ FindingId Reporter::add(Finding finding) {
     entry.count = std::max(entry.count, record.entry.count);
   }
   record = {std::move(entry), std::move(json)};
-  if (records_.size() <= kMostFindings) log_.write(log_.wants_colour() ? coloured : plain);
-  if (records_.size() == kMostFindings) say_locked("further findings go to the JSON report only");
+  log_finding(record.entry, log_.wants_colour() ? coloured : plain);
   write_reports(finished_);
   return place.first->second;
+}
+
+void Reporter::log_finding(const Entry& entry, const std::string& text) {
+  if (entry.standing == Standing::kSuppressed) return;
+  if (++logged_ <= kMostFindings)
+    log_.write(entry.standing == Standing::kNew ? text : baselined_text(traits_of(entry.finding, entry.stack)));
+  if (logged_ == kMostFindings) say_locked("further findings go to the JSON report only");
 }
 
 void Reporter::repeat(FindingId id, uint64_t times) {
@@ -141,21 +174,30 @@ Coverage Reporter::coverage() const {
   return coverage;
 }
 
-Totals Reporter::totals() const {
-  Totals totals;
+Tally Reporter::tally() const {
+  Tally tally;
+  tally.has_baseline = triage_.baseline.has_value();
+  const std::vector<Suppression>& rules = triage_.suppressions.all();
+  for (const Suppression& rule : rules) tally.rules.push_back({rule.text(), rule.file, rule.line, 0});
   for (const Record& record : records_) {
-    const Severity severity = record.entry.finding.severity;
-    ++(severity == Severity::kError ? totals.errors : severity == Severity::kWarning ? totals.warnings : totals.notes);
+    const Entry& entry = record.entry;
+    tally.count(entry.standing, entry.finding.severity);
+    if (entry.suppressed_by != nullptr)
+      tally.rules[static_cast<size_t>(entry.suppressed_by - rules.data())].hits += entry.count;
   }
-  return totals;
+  return tally;
 }
 
 void Reporter::write_reports(bool complete) {
+  // Not in the constructor: threads may race to make a reporter, and only the one that is kept may speak.
+  if (!std::exchange(has_said_problems_, true)) {
+    for (const std::string& problem : triage_.problems) say_locked(problem + "; ignored");
+  }
   last_written_ = std::chrono::system_clock::now();
   if (files_.empty()) return;
   std::vector<WrittenFinding> findings;
   for (const Record& record : records_) findings.push_back({&record.entry, &record.json});
-  const std::string report = report_json(author_, complete, coverage(), totals(), findings);
+  const std::string report = report_json(author_, complete, coverage(), tally(), findings);
   for (ReportFile& file : files_) {
     const std::string problem = file.write(report, complete);
     // The folder of `ptrguard run` goes when its program ends, which a child may outlive.
@@ -170,17 +212,17 @@ void Reporter::flush() {
 
 Totals Reporter::finish() {
   const Lock lock(mutex_);
-  if (finished_) return totals();
+  if (finished_) return tally().totals;
   finished_ = true;
   write_reports(true);
   const bool legal_host_pointers = std::any_of(records_.begin(), records_.end(), [](const Record& record) {
-    return record.entry.finding.outcome == Outcome::kLegalHere;
+    return record.entry.standing == Standing::kNew && record.entry.finding.outcome == Outcome::kLegalHere;
   });
-  log_.write(summary_text(totals(), coverage(), legal_host_pointers));
+  log_.write(summary_text(tally(), coverage(), legal_host_pointers));
   if (has_user_report_ && files_.front().was_diverted()) {
     say_locked("another process holds the report's path, so this one's is " + files_.front().path());
   }
-  return totals();
+  return tally().totals;
 }
 
 std::vector<Entry> Reporter::entries() const {

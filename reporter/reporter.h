@@ -11,6 +11,7 @@
 #include "reporter/json_writer.h"
 #include "reporter/report_file.h"
 #include "reporter/text_log.h"
+#include "reporter/triage.h"
 #include "reporter/wording.h"
 #include "support/options.h"
 
@@ -27,6 +28,8 @@ class Reporter {
   // verdict on it takes its place.
   FindingId add(Finding finding);
   void repeat(FindingId id, uint64_t times = 1);
+  // What add() will make of it, for callers that refuse or abort. Its stack must be set.
+  Standing standing_of(const Finding& finding);
 
   // A line for the log, said once.
   void say(const std::string& message);
@@ -35,7 +38,7 @@ class Reporter {
   void set_cupti_state(const std::string& state, bool is_only_source = false);
 
   void flush();
-  // Writes the summary and the complete report.
+  // Writes the summary and the complete report. Only new findings count.
   Totals finish();
   std::vector<Entry> entries() const;
 
@@ -45,9 +48,12 @@ class Reporter {
     std::string json;
   };
 
+  // Gives the entry its stack and standing, and returns the key of its record.
+  std::string classify(const Finding& finding, Entry& entry);
+  void log_finding(const Entry& entry, const std::string& text);
   void count_repeat(Record& record, uint64_t times);
   Coverage coverage() const;
-  Totals totals() const;
+  Tally tally() const;
   void write_reports(bool complete);
   void say_locked(const std::string& message);
 
@@ -55,6 +61,7 @@ class Reporter {
   Wording wording_;
   const std::function<void(Coverage&)> measure_;
   const Author author_;
+  const Triage triage_;
 
   mutable std::mutex mutex_;
   TextLog log_;
@@ -63,9 +70,10 @@ class Reporter {
   std::deque<Record> records_;
   std::map<std::string, FindingId> by_identity_;
   std::vector<std::string> said_;
+  size_t logged_ = 0;
   Coverage stated_;
   Time last_written_;
-  bool finished_ = false;
+  bool finished_ = false, has_said_problems_ = false;
 };
 
 }  // namespace ptrguard

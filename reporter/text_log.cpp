@@ -16,10 +16,11 @@ TextLog::TextLog(const std::string& path) {
   make_directories(directory_of(path_));
 }
 
-bool TextLog::wants_colour() const {
-  return path_.empty() && isatty(STDERR_FILENO) != 0 && environment("NO_COLOR").empty() &&
-         environment("TERM") != "dumb";
+bool takes_colour(int descriptor) {
+  return isatty(descriptor) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
 }
+
+bool TextLog::wants_colour() const { return path_.empty() && takes_colour(STDERR_FILENO); }
 
 // The file is opened for each message: the program may close or reuse any descriptor that is kept.
 void TextLog::write(std::string_view text) {

@@ -5,6 +5,9 @@
 
 namespace ptrguard {
 
+// Whether it is a terminal whose user has not asked for plain text.
+bool takes_colour(int descriptor);
+
 // Standard error, or a file that processes append whole messages to.
 class TextLog {
  public:

@@ -34,39 +34,6 @@ std::string wrapped(const std::string& text, size_t indent) {
   return result;
 }
 
-std::string source_excerpt(const Frame* frame, bool colour) {
-  constexpr off_t kLargestSource = 16 << 20;
-  struct stat status {};
-  if (frame == nullptr || frame->line <= 0 || stat(frame->file.c_str(), &status) != 0) return {};
-  if (!S_ISREG(status.st_mode) || status.st_size > kLargestSource) return {};
-  const std::string source = read_file(frame->file).value_or("");
-  const auto lines = split(source, '\n');
-  if (static_cast<size_t>(frame->line) > lines.size()) return {};
-  std::string line(lines[static_cast<size_t>(frame->line) - 1]);
-  std::replace(line.begin(), line.end(), '\t', ' ');
-  line.erase(line.find_last_not_of(" \r") + 1);
-  const std::string number = std::to_string(frame->line);
-  return painted(std::string(6 - std::min<size_t>(number.size(), 6), ' ') + number + " | ", "2", colour) +
-         shortened(line, kLongestSourceLine) + "\n";
-}
-
-// A deep stack of library frames must not hide the user's own.
-std::string stack_text(const std::vector<Frame>& frames) {
-  const Frame* own = user_frame(frames);
-  std::string text;
-  size_t hidden = 0;
-  for (size_t i = 0; i < frames.size(); ++i) {
-    const Frame& frame = frames[i];
-    if (i >= kMostFrames && &frame != own) {
-      ++hidden;
-      continue;
-    }
-    const std::string name = frame.file.empty() || frame.function.empty() ? "" : frame.function + " ";
-    text += "    #" + std::to_string(i) + " " + shortened(name + place_of(frame), kLongestName / 2) + "\n";
-  }
-  return hidden == 0 ? text : text + "    (" + counted(hidden, "more frame") + " in the JSON report)\n";
-}
-
 std::string launch_in_flight_text(const LaunchInFlight& launch, Wording& wording, Symbolizer& symbolizer) {
   const std::vector<Frame> frames = symbolizer.frames(launch.stack, launch.launch.kernel);
   const Frame* frame = user_frame(frames);
@@ -113,15 +80,68 @@ const char* stack_heading(const Finding& finding) {
 
 }  // namespace
 
+std::string source_excerpt(const Frame* frame, bool colour) {
+  constexpr off_t kLargestSource = 16 << 20;
+  struct stat status {};
+  if (frame == nullptr || frame->line <= 0 || stat(frame->file.c_str(), &status) != 0) return {};
+  if (!S_ISREG(status.st_mode) || status.st_size > kLargestSource) return {};
+  const std::string source = read_file(frame->file).value_or("");
+  const auto lines = split(source, '\n');
+  if (static_cast<size_t>(frame->line) > lines.size()) return {};
+  std::string line(lines[static_cast<size_t>(frame->line) - 1]);
+  std::replace(line.begin(), line.end(), '\t', ' ');
+  line.erase(line.find_last_not_of(" \r") + 1);
+  const std::string number = std::to_string(frame->line);
+  return painted(std::string(6 - std::min<size_t>(number.size(), 6), ' ') + number + " | ", "2", colour) +
+         shortened(line, kLongestSourceLine) + "\n";
+}
+
+// A deep stack of library frames must not hide the user's own.
+std::string stack_text(const std::vector<Frame>& frames) {
+  const Frame* own = user_frame(frames);
+  std::string text;
+  size_t hidden = 0;
+  for (size_t i = 0; i < frames.size(); ++i) {
+    const Frame& frame = frames[i];
+    if (i >= kMostFrames && &frame != own) {
+      ++hidden;
+      continue;
+    }
+    const std::string name = frame.file.empty() || frame.function.empty() ? "" : frame.function + " ";
+    text += "    #" + std::to_string(i) + " " + shortened(name + place_of(frame), kLongestName / 2) + "\n";
+  }
+  return hidden == 0 ? text : text + "    (" + counted(hidden, "more frame") + " in the JSON report)\n";
+}
+
+std::string heading_text(Severity severity, std::string_view kind, bool colour) {
+  const KindSpec* spec = kind_spec_named(kind);
+  const char* tint = severity == Severity::kError ? "1;31" : severity == Severity::kWarning ? "1;35" : "1;36";
+  return "ptrguard: " + painted(std::string(name_of(severity)) + ":", tint, colour) + " " +
+         (spec != nullptr ? painted(std::string(spec->title), "1", colour) + " " : "") + "[" + printable(kind) + "]\n";
+}
+
+std::string explanation_text(std::string_view line) { return "  " + shortened(line, kLongestName) + "\n"; }
+
+std::string hint_text(const std::string& hint, bool colour) {
+  return hint.empty() ? "" : "  " + painted("hint:", "1;32", colour) + " " + wrapped(printable(hint), 8) + "\n";
+}
+
+std::string rule_text(const RuleHits& rule) {
+  const std::string origin = rule.file.empty() ? "" : " (" + rule.file + ":" + std::to_string(rule.line) + ")";
+  return shortened(rule.rule + origin, kLongestName);
+}
+
+std::string baselined_text(const Traits& traits) {
+  const Frame* own = user_frame(traits.stack);
+  const std::string kernel = traits.kernel.empty() ? "" : " in kernel " + traits.kernel;
+  return "ptrguard: in the baseline: " +
+         shortened(traits.kind + kernel + (own != nullptr ? " at " + place_of(*own) : ""), kLongestName) + "\n";
+}
+
 std::string finding_text(const Entry& entry, Wording& wording, Symbolizer& symbolizer, bool colour) {
   const Finding& finding = entry.finding;
-  const KindSpec& kind = spec_of(finding.kind);
-  const char* tint = finding.severity == Severity::kError     ? "1;31"
-                     : finding.severity == Severity::kWarning ? "1;35"
-                                                              : "1;36";
-  std::string text = "ptrguard: " + painted(std::string(name_of(finding.severity)) + ":", tint, colour) + " " +
-                     painted(std::string(kind.title), "1", colour) + " [" + std::string(kind.name) + "]\n";
-  for (const std::string& line : entry.explanation) text += "  " + shortened(line, kLongestName) + "\n";
+  std::string text = heading_text(finding.severity, spec_of(finding.kind).name, colour);
+  for (const std::string& line : entry.explanation) text += explanation_text(line);
   if (finding.kind == Kind::kKernelOutOfBounds) text += source_excerpt(user_frame(finding.device_stack), colour);
 
   const Frame* own = user_frame(entry.stack);
@@ -144,18 +164,20 @@ std::string finding_text(const Entry& entry, Wording& wording, Symbolizer& symbo
     text += launches_text(zone->launches, zone->list_is_whole, "in a position to do it", wording, symbolizer);
 
   if (!entry.hint.empty() || !entry.outcome.empty()) text += "\n";
-  if (!entry.hint.empty())
-    text += "  " + painted("hint:", "1;32", colour) + " " + wrapped(printable(entry.hint), 8) + "\n";
+  text += hint_text(entry.hint, colour);
   if (!entry.outcome.empty()) text += "  " + wrapped(entry.outcome, 2) + "\n";
   return text;
 }
 
-std::string summary_text(const Totals& totals, const Coverage& coverage, bool legal_host_pointers) {
+std::string summary_text(const Tally& tally, const Coverage& coverage, bool legal_host_pointers) {
+  const Totals& totals = tally.totals;
   std::vector<std::string> found;
   if (totals.errors != 0) found.push_back(counted(totals.errors, "error"));
   if (totals.warnings != 0) found.push_back(counted(totals.warnings, "warning"));
   if (totals.notes != 0) found.push_back(counted(totals.notes, "note"));
-  if (totals.errors == 0) found.insert(found.begin(), "no errors");
+  if (totals.errors == 0) found.insert(found.begin(), tally.baselined != 0 ? "no new errors" : "no errors");
+  if (tally.baselined != 0) found.push_back(std::to_string(tally.baselined) + " in the baseline");
+  if (tally.suppressed != 0) found.push_back(std::to_string(tally.suppressed) + " suppressed");
 
   std::vector<std::string> limits;
   const auto limit = [&](Counter counter, const char* why) {
@@ -172,6 +194,10 @@ std::string summary_text(const Totals& totals, const Coverage& coverage, bool le
                      counted(coverage[Counter::kAllocations], "allocation");
   if (legal_host_pointers) text += "; portable=1 makes host pointers errors on this GPU too";
   text += "\n";
+  for (const RuleHits& rule : tally.rules) {
+    if (rule.hits == 0) continue;
+    text += "ptrguard: suppressed " + counted(rule.hits, "time") + ": " + rule_text(rule) + "\n";
+  }
   for (const std::string& gap : coverage.gaps) text += "ptrguard: not checked: " + shortened(gap, kLongestName) + "\n";
   return text;
 }

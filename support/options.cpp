@@ -113,6 +113,10 @@ const std::vector<OptionSpec>& option_specs() {
   static const auto* specs = new std::vector<OptionSpec>{
       {"report", "PATH", "none", "Write the JSON report here.", store_text<&Options::report, check_path>},
       {"log", "PATH", "stderr", "Append the text log here.", store_text<&Options::log, check_path>},
+      {"suppressions", "PATH", "none", "Leave alone the findings that this file's KIND:PATTERN lines match.",
+       store_text<&Options::suppressions, check_path>},
+      {"baseline", "PATH", "none", "Fail only on findings that this earlier report lacks.",
+       store_text<&Options::baseline, check_path>},
       {"on_error", "refuse|continue|abort", "refuse", "What to do with a call that is proven wrong.",
        store_choice<&Options::on_error>},
       {"sync", "0|1", "0", "Wait after each launch, so that a fault names exactly one.", store_choice<&Options::sync>},

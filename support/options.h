@@ -15,6 +15,7 @@ enum class CuptiMode { kAuto, kOff, kOnly };
 struct Options {
   std::string report;
   std::string log;
+  std::string suppressions, baseline;
   OnError on_error = OnError::kRefuse;
   bool sync = false;
   std::string kernels;

@@ -99,6 +99,13 @@ std::string lower_case(std::string_view text) {
   return result;
 }
 
+std::string replaced(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  for (size_t at; (at = text.find(from)) != std::string_view::npos; text.remove_prefix(at + from.size()))
+    result.append(text.substr(0, at)).append(to);
+  return result.append(text);
+}
+
 std::string hex(uint64_t value) {
   std::array<char, 19> text{};
   std::snprintf(text.data(), text.size(), "0x%" PRIx64, value);
@@ -129,15 +136,24 @@ std::string demangled(const std::string& symbol) {
   return name ? name.get() : symbol;
 }
 
+// FNV-1a.
+std::string digest(std::string_view text) {
+  uint64_t state = 0xcbf29ce484222325;
+  for (const char byte : text) state = (state ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
+  std::array<char, 17> digits{};
+  std::snprintf(digits.data(), digits.size(), "%016" PRIx64, state);
+  return digits.data();
+}
+
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const char letter : a) {
     size_t diagonal = row[0]++;
     for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
+      const size_t swapped = diagonal + (letter == b[j - 1] ? 0 : 1);
       diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+      row[j] = std::min({swapped, row[j] + 1, row[j - 1] + 1});
     }
   }
   return row.back();

@@ -10,6 +10,8 @@
 
 namespace ptrguard {
 
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
 inline bool starts_with(std::string_view text, std::string_view prefix) {
   return text.substr(0, prefix.size()) == prefix;
 }
@@ -26,12 +28,16 @@ std::string directory_of(std::string_view path);
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 std::string lower_case(std::string_view text);
+// Every `from`, which must not be empty.
+std::string replaced(std::string_view text, std::string_view from, std::string_view to);
 
 std::string hex(uint64_t value);
 // "1 byte", "2 bytes"; `plural` is for nouns that take more than an s.
 std::string counted(uint64_t count, std::string_view noun, std::string_view plural = {});
 std::string iso_8601(Time time);
 std::string demangled(const std::string& symbol);
+// Sixteen hexadecimal digits that are the same on every machine and in every version. Not proof against forgery.
+std::string digest(std::string_view text);
 size_t edit_distance(std::string_view a, std::string_view b);
 
 // Bytes that are not UTF-8 become \xNN, so that any path or name can go into JSON.

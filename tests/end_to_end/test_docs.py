@@ -6,8 +6,8 @@ import unittest
 from harness import COMMAND, ROOT, run
 
 
-def first_column(page):
-    return re.findall(r"^\| `([a-z_-]+)` \|", (ROOT / "docs" / page).read_text(), re.M)
+def page(name):
+    return (ROOT / "docs" / name).read_text()
 
 
 class Tables(unittest.TestCase):
@@ -18,8 +18,20 @@ class Tables(unittest.TestCase):
         self.assertGreater(len(defaults), 10)
         self.assertEqual(rows, [(name.replace("-", "_"), default) for name, default in defaults])
 
-    def test_kinds(self):
-        self.assertEqual(first_column("findings.md"), re.findall(r'\{"([a-z-]+)", "', (ROOT / "reporter/kinds.h").read_text()))
+    def test_flags(self):
+        manual = page("options.md") + page("ci.md")
+        for command in ("run", "report"):
+            flags = set(re.findall(r"^  --([a-z-]+)", run([COMMAND, command, "--help"]).out, re.M))
+            self.assertGreater(len(flags), 6)
+            options = {flag for flag in flags if f"| `{flag.replace('-', '_')}` |" in manual}
+            self.assertEqual({flag for flag in flags - options if f"--{flag}" not in manual}, set())
+
+    def test_each_kind_has_a_report_and_a_fix(self):
+        kinds = re.findall(r'\{"([a-z-]+)",\s+"([^"]+)"', (ROOT / "reporter/kinds.h").read_text())
+        sections = re.findall(r"^### `([a-z-]+)`\n[^#]+?```\nptrguard: \w+: (.*) \[\1\]\n(?: .*\n)+```\n\n\*\*Fix",
+                              page("findings.md"), re.M)
+        self.assertGreater(len(kinds), 10)
+        self.assertEqual(sections, kinds)
 
     def test_counters(self):
         counters = re.search(r"kCounterNames\{(.*?)\}", (ROOT / "reporter/coverage.h").read_text(), re.S)[1]
