@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <system_error>
@@ -121,7 +122,10 @@ bool explain_end_without_gpu(const RunFolder& folder, int status, bool saw_cuda,
 
 int verdict(const Overview& overview, const Demands& demands, const Options& options) {
   if (demands.has_failure(overview)) return options.exitcode;
-  if (options.detect_leaks && overview.tally.totals.warnings != 0)
+  const auto is_new_leak = [](const ListedFinding& finding) {
+    return finding.standing == Standing::kNew && finding.traits.kind == spec_of(Kind::kLeak).name;
+  };
+  if (std::any_of(overview.findings.begin(), overview.findings.end(), is_new_leak))
     say("leaks are warnings, which fail a run only with --fail-on warning");
   if (demands.checks && !overview.checked_anything()) say(kNothingChecked);
   for (const std::string& omission : overview.omissions) {
