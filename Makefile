@@ -27,7 +27,7 @@ demo: all
 
 test:
 	@scripts/setup.sh test
-	@$(MAKE) all CMAKE_FLAGS="$(CMAKE_FLAGS) -DPTRGUARD_TESTS=ON -DPTRGUARD_UNITY_TESTS=ON"
+	@$(MAKE) all CMAKE_FLAGS="$(CMAKE_FLAGS) -DPTRGUARD_TESTS=ON"
 	@cd $(BUILD) && ctest --output-on-failure -j$(JOBS)
 
 lint:

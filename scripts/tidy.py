@@ -17,6 +17,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+# The first leaves the bodies of templates unparsed until they are used, which most of the standard library's never are.
+EXTRA_FLAGS = ["-fdelayed-template-parsing", "-Wno-unknown-warning-option"]
+
 
 @dataclass
 class Batch:
@@ -34,7 +37,7 @@ def batches_of(build: Path, wanted: set[Path]) -> list[Batch]:
         sources = [Path(name).resolve() for name in re.findall(r'#include "(.*)"', file.read_text())]
         words = shlex.split(entry["command"])
         if chosen := [source for source in sources if source in wanted]:
-            batches.append(Batch(chosen, [*words[1:words.index("-o")], "-Wno-unknown-warning-option"], file.with_suffix(".pasted.cpp")))
+            batches.append(Batch(chosen, [*words[1:words.index("-o")], *EXTRA_FLAGS], file.with_suffix(".pasted.cpp")))
     return batches
 
 

@@ -60,7 +60,7 @@ foreach(source ${sources})
   set_tests_properties(unit.${suite} PROPERTIES LABELS unit TIMEOUT 120 FAIL_REGULAR_EXPRESSION "PASSED  . 0 tests")
 endforeach()
 
-if(PTRGUARD_UNITY OR PTRGUARD_UNITY_TESTS)
+if(PTRGUARD_UNITY)
   ptrguard_join_sources(sources tests/unit)
 endif()
 add_executable(unit_tests ${sources} ${apart})
