@@ -108,6 +108,8 @@ Finding FaultCheck::unexplained(const std::vector<LaunchRecord>& in_flight, Faul
   if (!is_alone) finding.stack = fault.noticed_at;
   if (is_alone) finding.hint.kind = Hint::Kind::kLookInsideKernel;
   if (in_flight.size() > 1 && !services_.options.sync) finding.hint.kind = Hint::Kind::kRerunWithSync;
+  if (!in_flight.empty() && is_address_fault(fault.status) && !services_.options.deep)
+    finding.hint.kind = Hint::Kind::kRerunWithDeep;
   finding.evidence = Evidence::kObserved;
   finding.fault = std::move(fault);
   return finding;

@@ -18,14 +18,7 @@ std::shared_ptr<GraphCheck::Graph> GraphCheck::find(GraphExecHandle handle) {
 GraphCheck::Node GraphCheck::kernel_node(ThreadState& thread, const LaunchRequest& request) {
   Node node;
   node.kernel = kernels_.find(thread, request.kernel, services_.devices.current());
-  LaunchRecord& launch = node.launch;
-  launch.kernel = node.kernel->kernel;
-  launch.shape = request.shape;
-  launch.in_graph = true;
-  launch.words.resize(launch.kernel->word_count);
-  node.is_readable = launch.kernel->has_layout && launch.kernel->gather(request, launch.words.data());
-  if (!node.is_readable) launch.words.clear();
-  launch.captured_at = launches_.capture_site(launch);
+  node.is_readable = launches_.describe_node(node.kernel->kernel, request, node.launch);
   return node;
 }
 

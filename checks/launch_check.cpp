@@ -60,8 +60,11 @@ LaunchCheck::LaunchCheck(Services& services, KernelTracker& kernels, LaunchJudge
   }
 
   launch.stack = tracked->stack.load(std::memory_order_relaxed);
-  launch.stack_reused = launch.stack != StackId::kNone && !tracked->waits && !launches_block_;
-  if (!launch.stack_reused) tracked->stack = launch.stack = services_.stacks.capture();
+  launch.stack_reused =
+      launch.stack != StackId::kNone && !tracked->waits && !launches_block_ && !services_.options.deep;
+  if (!launch.stack_reused) tracked->stack = launch.stack = services_.stacks.capture(&thread.stack_memo);
+  if (services_.options.deep) launch.ordinal = ++tracked->launches;
+  thread.deep.has_findings = false;
   if (tracked->waits) wait_for(*launch.queue, "sync=1");
 
   thread.counters.add(Counter::kLaunchesSeen);
@@ -75,6 +78,7 @@ LaunchCheck::LaunchCheck(Services& services, KernelTracker& kernels, LaunchJudge
     const Judgement judgement = judge_.judge(thread, launch, tracked);
     if (tracked->rehearser && !judgement.rehearsed)
       thread.counters.move(Counter::kLaunchesRehearsed, Counter::kLaunchesOverBudget);
+    thread.deep.has_findings = judgement.has_findings;
     if (judgement.refuse) {
       thread.counters.add(Counter::kLaunchesRefused);
       return false;
@@ -147,6 +151,18 @@ void LaunchCheck::note_capture(const LaunchRecord& launch) {
   const std::lock_guard<std::mutex> lock(mutex_);
   if (capture_sites_.size() == kMostSites) capture_sites_.clear();
   capture_sites_[capture_key(launch)] = stack;
+}
+
+bool LaunchCheck::describe_node(std::shared_ptr<const Kernel> kernel, const LaunchRequest& request,
+                                LaunchRecord& launch) {
+  launch.kernel = std::move(kernel);
+  launch.shape = request.shape;
+  launch.in_graph = true;
+  launch.words.resize(launch.kernel->word_count);
+  const bool is_readable = launch.kernel->has_layout && launch.kernel->gather(request, launch.words.data());
+  if (!is_readable) launch.words.clear();
+  launch.captured_at = capture_site(launch);
+  return is_readable;
 }
 
 StackId LaunchCheck::capture_site(const LaunchRecord& launch) {

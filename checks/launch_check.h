@@ -28,10 +28,12 @@ class LaunchCheck {
   // For work that may write any memory.
   void expose_all();
 
-  // Where a launch with these arguments was captured into a graph.
-  StackId capture_site(const LaunchRecord& launch);
+  // Fills in the launch of a graph's node. Returns whether its arguments could be read.
+  bool describe_node(std::shared_ptr<const Kernel> kernel, const LaunchRequest& request, LaunchRecord& launch);
 
  private:
+  // Where a launch with these arguments was captured into a graph.
+  StackId capture_site(const LaunchRecord& launch);
   void note_capture(const LaunchRecord& launch);
   void expose_memory(const Screening& screening, const LaunchRecord& launch);
 

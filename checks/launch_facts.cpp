@@ -4,7 +4,8 @@ namespace ptrguard {
 
 LaunchFacts launch_facts(const LaunchRecord& launch) {
   const Kernel& kernel = *launch.kernel;
-  return {kernel.name, kernel.symbol, launch.shape, kernel.program != nullptr, launch.in_graph, launch.captured_at};
+  return {kernel.name,     kernel.symbol,      launch.shape,  kernel.program != nullptr,
+          launch.in_graph, launch.captured_at, launch.ordinal};
 }
 
 ArgumentFacts argument_facts(const LaunchRecord& launch, uint32_t word) {
@@ -36,6 +37,28 @@ std::optional<Kind> kind_of_following(Place place) {
   if (place == Place::kNull) return Kind::kNullPointerToKernel;
   if (place == Place::kUnmapped) return Kind::kWildPointerToKernel;
   return std::nullopt;
+}
+
+void set_site(Finding& finding) {
+  const Frame* frame = user_frame(finding.device_stack);
+  if (finding.kind != Kind::kKernelOutOfBounds || frame == nullptr) return;
+  if (!frame->file.empty()) {
+    finding.site = frame->file + ":" + std::to_string(frame->line);
+  } else if (finding.argument) {
+    finding.site =
+        "argument " + std::to_string(finding.argument->index) + "+" + std::to_string(finding.argument->offset);
+  } else {
+    finding.site = finding.variable ? finding.variable->name : frame->function;
+  }
+}
+
+FindingId report_observed(Services& services, Finding finding) {
+  const bool aborts =
+      services.options.on_error == OnError::kAbort && services.reporter.standing_of(finding) == Standing::kNew;
+  if (aborts) finding.outcome = Outcome::kAborted;
+  const FindingId id = services.reporter.add(std::move(finding));
+  if (aborts) std::abort();
+  return id;
 }
 
 void apply_leniency(Services& services, Finding& finding, const LaunchRecord* launch) {

@@ -328,6 +328,7 @@ std::vector<Proof> prove(Services& services, const LaunchRecord& launch, const p
     keep(std::move(*proof));
   }
   for (const ptx::Overrun& overrun : rehearsal.overruns) keep(variable_overflow(launch, overrun));
+  for (size_t i = 0; services.options.deep && i < proofs.size(); ++i) set_site(proofs[i].finding);
   return proofs;
 }
 

@@ -17,7 +17,6 @@ void Sanitizer::announce() {
   for (const std::string& problem : option_problems_)
     services.reporter.say(std::string(kOptionsVariable) + ": " + problem + "; ignored");
   if (!services.options.deep) return;
-  services.reporter.add_gap("accesses in kernels that depend on data: deep=1 does not rewrite kernels in this version");
   if (tracked_heap() == nullptr)
     services.reporter.add_gap("the bounds of host heap blocks: another allocator or sanitizer has the heap");
 }
@@ -45,6 +44,7 @@ void Sanitizer::measure(Coverage& coverage) {
   coverage.kernels_executed = services.driver.runs_kernels();
   if (!coverage.kernels_executed)
     coverage.gaps.emplace_back("what kernels compute: there is no GPU, so none was executed");
+  deep.measure(coverage);
   const Lock lock(threads_mutex_);
   for (const ThreadState& thread : threads_) {
     for (size_t i = 0; i < coverage.counts.size(); ++i) coverage.counts[i] += thread.counters[i];

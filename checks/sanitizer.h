@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "checks/deep_graphs.h"
 #include "checks/graph_check.h"
 #include "checks/lifetimes.h"
 
@@ -40,6 +41,8 @@ class Sanitizer {
   LaunchJudge judge{services, watch};
   LaunchCheck launches{services, kernels, judge, watch, faults, quarantine};
   GraphCheck graphs{services, kernels, judge, watch, launches};
+  DeepCheck deep{services, kernels};
+  DeepGraphs deep_graphs{services, deep, kernels, launches};
   Lifetimes lifetimes{services, kernels, faults, quarantine};
 };
 

@@ -40,6 +40,13 @@ struct ThreadState {
   LaunchRecord launch;
   TrackedKernel* launching = nullptr;
   std::vector<WatchedLaunch> to_watch;
+
+  // What deep=1 keeps between the two halves of a call.
+  struct {
+    uint32_t serial = 0;  // of the launch, if it is checked
+    bool is_whole = false, was_rejected = false, has_findings = false;
+    std::string load_problem;
+  } deep;
 };
 
 }  // namespace ptrguard

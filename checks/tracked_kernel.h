@@ -46,7 +46,8 @@ struct TrackedKernel {
   KeySet<128> patterns;  // patterns that have been rehearsed
   KeySet<32> harmless_contents;
   std::atomic<StackId> stack{StackId::kNone};
-  std::atomic<int64_t> credit{0};  // rehearsal steps that it may still take
+  std::atomic<uint64_t> launches{0};  // counted only with deep=1
+  std::atomic<int64_t> credit{0};     // rehearsal steps that it may still take
   std::atomic<uint32_t> new_patterns{0}, watched{0};
   std::atomic<bool> has_memos{false}, had_harmless_suspect{false};
 

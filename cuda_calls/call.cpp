@@ -8,7 +8,7 @@ void Call::write_first_report() {
 
 void Call::note_failure(const char* what) noexcept {
   has_failed_ = true;
-  answer.reset();
+  if (answer != Status::kSuccess) answer.reset();  // what has been done must not be done again
   try {
     sanitizer.services.reporter.add_gap(std::string("calls of ") + name() +
                                         ", after a failure inside ptrguard: " + what);

@@ -30,7 +30,8 @@ class Call {
   }
 
   // Holds the recursion guard for as long as it lives.
-  explicit Call(const CallSpec& spec) : sanitizer(t_context.process->sanitizer), thread(*t_context.state), spec_(spec) {
+  explicit Call(const CallSpec& spec, void* real = nullptr)
+      : sanitizer(t_context.process->sanitizer), thread(*t_context.state), spec_(spec), real_(real) {
     if (t_context.runtime_call == nullptr) thread.counters.add(Counter::kApiCalls);
     if (spec.level == Level::kRuntime) t_context.runtime_call = spec.name;
     if (spec.level == Level::kDriver) t_context.in_driver_call = true;
@@ -58,6 +59,7 @@ class Call {
     status_ = status;
     guarded([&] {
       if (!has_failed_) adapt();
+      if (spec_.level == Level::kDriver) sanitizer.deep.collect(name());
       sanitizer.faults.observe(status, name());
     });
   }
@@ -69,11 +71,18 @@ class Call {
     return freed;
   }
 
+  // Calls the real function now, with other arguments of the same types. Only a hook's call has one.
+  template <typename... Arguments>
+  Status with(Arguments... arguments) const {
+    return reinterpret_cast<Status (*)(Arguments...)>(real_)(arguments...);
+  }
+
   bool entering() const { return !status_; }
   bool succeeded() const { return status_ == Status::kSuccess; }
   Status status() const { return *status_; }
   // The call that the program made, if that is known.
   const char* name() const { return t_context.runtime_call != nullptr ? t_context.runtime_call : spec_.name; }
+  const char* own_name() const { return spec_.name; }
   Level level() const { return spec_.level; }
 
   Stream stream(StreamHandle handle) const {
@@ -89,6 +98,7 @@ class Call {
   // Found on entry, for use on exit.
   std::optional<Allocation> subject;
   bool was_capturing = false;
+  uint64_t padded_bytes = 0;
 
  private:
   template <typename Work>
@@ -106,6 +116,7 @@ class Call {
   void note_failure(const char* what) noexcept;
 
   const CallSpec& spec_;
+  void* const real_;
   std::optional<Status> status_;
   bool has_failed_ = false;
 };

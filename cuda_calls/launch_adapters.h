@@ -6,28 +6,49 @@
 
 namespace ptrguard::adapters {
 
-inline void launch(Call& call, const LaunchRequest& request, StreamHandle stream) {
-  if (!call.entering()) return call.sanitizer.launches.after(call.thread, request.kernel, call.status(), call.name());
-  if (!call.sanitizer.launches.before(call.thread, request, call.stream(stream))) call.answer = Status::kInvalidValue;
+// `relaunch` makes the call for another kernel and its parameters.
+template <typename Relaunch>
+void launch(Call& call, const LaunchRequest& request, StreamHandle stream, Relaunch relaunch) {
+  Sanitizer& sanitizer = call.sanitizer;
+  if (!call.entering()) {
+    sanitizer.launches.after(call.thread, request.kernel, call.status(), call.name());
+    if (sanitizer.deep.is_on()) sanitizer.deep.after_launch(call.thread, call.status());
+  } else if (!sanitizer.launches.before(call.thread, request, call.stream(stream))) {
+    call.answer = Status::kInvalidValue;
+  } else if (sanitizer.deep.is_on()) {
+    call.answer = sanitizer.deep.launch(call.thread, request.kernel, [&](const LaunchRequest& twin) {
+      return relaunch(twin.kernel, const_cast<void**>(twin.parameters));
+    });
+  }
 }
 
 inline void launch_kernel(Call& call, KernelHandle kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                           unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                           StreamHandle stream, void** parameters, void** extra) {
   launch(call, {kernel, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes}, parameters, extra},
-         stream);
+         stream, [&](KernelHandle twin, void** its_parameters) {
+           return call.with(twin, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream,
+                            its_parameters, static_cast<void**>(nullptr));
+         });
 }
 
 inline void launch_cooperative(Call& call, KernelHandle kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                                unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                                StreamHandle stream, void** parameters) {
-  launch_kernel(call, kernel, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream, parameters,
-                nullptr);
+  launch(call, {kernel, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes}, parameters, nullptr},
+         stream, [&](KernelHandle twin, void** its_parameters) {
+           return call.with(twin, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream,
+                            its_parameters);
+         });
 }
 
 inline void launch_configured(Call& call, const abi::LaunchConfig* config, KernelHandle kernel, void** parameters,
                               void** extra) {
-  if (config != nullptr) launch(call, {kernel, config->shape, parameters, extra}, config->stream);
+  if (config == nullptr) return;
+  launch(call, {kernel, config->shape, parameters, extra}, config->stream,
+         [&](KernelHandle twin, void** its_parameters) {
+           return call.with(config, twin, its_parameters, static_cast<void**>(nullptr));
+         });
 }
 
 template <typename... Arguments>
@@ -40,18 +61,23 @@ void launch_unchecked(Call& call, Arguments... /*arguments*/) {
 
 template <typename... Rest>
 void instantiate(Call& call, GraphExecHandle* exec, GraphHandle graph, Rest... /*rest*/) {
-  if (call.succeeded()) call.sanitizer.graphs.instantiated(call.thread, *exec, graph);
+  if (!call.succeeded()) return;
+  call.sanitizer.graphs.instantiated(call.thread, *exec, graph);
+  call.sanitizer.deep_graphs.instantiated(call.thread, *exec, graph);
 }
 
 template <typename... Results>
 void update_graph(Call& call, GraphExecHandle exec, GraphHandle graph, Results... /*results*/) {
-  if (call.succeeded()) call.sanitizer.graphs.updated(call.thread, exec, graph);
+  if (!call.succeeded()) return;
+  call.sanitizer.graphs.updated(call.thread, exec, graph);
+  call.sanitizer.deep_graphs.updated(call.thread, exec, graph);
 }
 
 inline void set_kernel_node_v1(Call& call, GraphExecHandle exec, NodeHandle node, const abi::KernelNodeV1* kernel) {
   if (!call.succeeded()) return;
-  call.sanitizer.graphs.kernel_node_changed(call.thread, exec, node,
-                                            {kernel->function, kernel->shape, kernel->parameters, kernel->extra});
+  const LaunchRequest request{kernel->function, kernel->shape, kernel->parameters, kernel->extra};
+  call.sanitizer.graphs.kernel_node_changed(call.thread, exec, node, request);
+  call.sanitizer.deep_graphs.kernel_node_changed(call.thread, exec, node, request);
 }
 
 inline void set_kernel_node_v2(Call& call, GraphExecHandle exec, NodeHandle node, const abi::KernelNodeV2* kernel) {
@@ -62,7 +88,9 @@ inline void set_kernel_node_v2(Call& call, GraphExecHandle exec, NodeHandle node
 }
 
 inline void set_child_graph(Call& call, GraphExecHandle exec, NodeHandle node, GraphHandle child) {
-  if (call.succeeded()) call.sanitizer.graphs.child_graph_changed(call.thread, exec, node, child);
+  if (!call.succeeded()) return;
+  call.sanitizer.graphs.child_graph_changed(call.thread, exec, node, child);
+  call.sanitizer.deep_graphs.child_graph_changed(call.thread, exec, node, child);
 }
 
 inline void set_node(Call& call, GraphExecHandle exec, NodeHandle node, const abi::NodeParameters* parameters) {
@@ -77,12 +105,21 @@ inline void enable_node(Call& call, GraphExecHandle exec, NodeHandle node, unsig
 }
 
 inline void destroy_graph(Call& call, GraphExecHandle exec) {
-  if (call.entering()) call.sanitizer.graphs.destroyed(exec);
+  if (!call.entering()) return;
+  call.sanitizer.graphs.destroyed(exec);
+  call.sanitizer.deep_graphs.destroyed(exec);
 }
 
 inline void launch_graph(Call& call, GraphExecHandle exec, StreamHandle stream) {
-  if (!call.entering()) return call.sanitizer.graphs.after_launch(call.thread, call.status(), call.name());
-  if (!call.sanitizer.graphs.before_launch(call.thread, exec, call.stream(stream))) call.answer = Status::kInvalidValue;
+  Sanitizer& sanitizer = call.sanitizer;
+  if (!call.entering()) {
+    sanitizer.graphs.after_launch(call.thread, call.status(), call.name());
+    sanitizer.deep_graphs.after_launch(call.thread, exec, call.status());
+  } else if (sanitizer.graphs.before_launch(call.thread, exec, call.stream(stream))) {
+    sanitizer.deep_graphs.before_launch(call.thread, exec);
+  } else {
+    call.answer = Status::kInvalidValue;
+  }
 }
 
 // Counted on entry, so that no thread can launch into a capture that is not yet known.

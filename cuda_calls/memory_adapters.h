@@ -15,25 +15,82 @@ inline void note_allocation(Call& call, const Address* address, uint64_t bytes, 
   call.sanitizer.lifetimes.allocated(call.thread, allocation);
 }
 
-template <MemoryKind Kind, typename... Flags>
-void allocate(Call& call, Address* address, size_t bytes, Flags... /*flags*/) {
-  note_allocation(call, address, bytes, Kind);
+// With deep=1 the call is first made for a larger size. If that fails, the program's own follows.
+template <typename Allocate>
+void pad(Call& call, uint64_t bytes, Allocate allocate) {
+  if (!call.entering() || !call.sanitizer.deep.is_on()) return;
+  const auto padded = call.sanitizer.deep.padded_size(bytes);
+  if (!padded || allocate(*padded) != Status::kSuccess) return;
+  call.padded_bytes = *padded;
+  call.answer = Status::kSuccess;
 }
 
+template <MemoryKind Kind, typename... Flags>
+void allocate(Call& call, Address* address, size_t bytes, Flags... flags) {
+  pad(call, bytes, [&](size_t padded) { return call.with(address, padded, flags...); });
+  note_allocation(call, address, bytes, Kind);
+  if (call.succeeded()) call.sanitizer.deep.allocated(*address, call.padded_bytes, nullptr);
+}
+
+// The pitch follows from the width, so the padding is whole rows.
 inline void allocate_pitched(Call& call, Address* address, size_t* pitch, size_t width, size_t height,
-                             unsigned /*element*/) {
+                             unsigned element) {
+  const size_t more_rows = width != 0 ? round_up(kLargestZone / 2, width) / width : 0;
+  pad(call, width * height, [&](size_t) { return call.with(address, pitch, width, height + more_rows, element); });
   const uint64_t row = call.succeeded() ? *pitch : width;
   note_allocation(call, address, row * height, MemoryKind::kDevice, row);
+  if (call.succeeded())
+    call.sanitizer.deep.allocated(*address, call.padded_bytes != 0 ? row * (height + more_rows) : 0, nullptr);
+}
+
+template <typename Allocate>
+void allocate_in_stream(Call& call, Address* address, size_t bytes, PoolHandle pool, StreamHandle handle,
+                        Allocate allocate) {
+  Sanitizer& sanitizer = call.sanitizer;
+  const Stream stream = call.stream(handle);
+  // A graph's node would keep the size, for the program to find.
+  if (call.entering() && sanitizer.deep.is_on() && !sanitizer.services.timeline.is_capturing(stream))
+    pad(call, bytes, allocate);
+  if (call.entering()) return;
+  if (!call.succeeded()) return sanitizer.lifetimes.allocation_failed(bytes);
+  sanitizer.lifetimes.allocated_in_stream(call.thread, {*address, bytes}, pool, stream);
+  if (sanitizer.deep.is_on())
+    sanitizer.deep.allocated(*address, call.padded_bytes, &sanitizer.services.queue(call.thread, stream));
 }
 
 inline void allocate_from_pool(Call& call, Address* address, size_t bytes, PoolHandle pool, StreamHandle stream) {
-  if (call.succeeded())
-    return call.sanitizer.lifetimes.allocated_in_stream(call.thread, {*address, bytes}, pool, call.stream(stream));
-  if (!call.entering()) call.sanitizer.lifetimes.allocation_failed(bytes);
+  allocate_in_stream(call, address, bytes, pool, stream,
+                     [&](size_t padded) { return call.with(address, padded, pool, stream); });
 }
 
 inline void allocate_async(Call& call, Address* address, size_t bytes, StreamHandle stream) {
-  allocate_from_pool(call, address, bytes, PoolHandle{}, stream);
+  allocate_in_stream(call, address, bytes, {}, stream,
+                     [&](size_t padded) { return call.with(address, padded, stream); });
+}
+
+// The padding is not the program's, so the driver's answers about a size must not show it.
+inline void hide_padding(Call& call, Address address, size_t* bytes) {
+  if (!call.succeeded() || bytes == nullptr || !call.sanitizer.deep.is_on()) return;
+  const auto allocation = call.sanitizer.services.map().whole_at(address);
+  const auto told = call.sanitizer.services.driver.allocation_at(address);
+  const bool may_be_padded = allocation && allocation->name == nullptr &&
+                             (allocation->kind == MemoryKind::kDevice || allocation->kind == MemoryKind::kManaged ||
+                              allocation->kind == MemoryKind::kPool || allocation->kind == MemoryKind::kPinned);
+  if (may_be_padded && told && told->begin == allocation->range.begin)
+    *bytes = std::min<size_t>(*bytes, allocation->range.size);
+}
+
+inline void tell_range(Call& call, Address* /*begin*/, size_t* bytes, Address address) {
+  hide_padding(call, address, bytes);
+}
+
+inline void tell_attribute(Call& call, void* value, int attribute, Address address) {
+  constexpr int kRangeSize = 12;
+  if (attribute == kRangeSize) hide_padding(call, address, static_cast<size_t*>(value));
+}
+
+inline void tell_attributes(Call& call, unsigned count, const int* attributes, void** values, Address address) {
+  for (unsigned i = 0; call.succeeded() && i < count; ++i) tell_attribute(call, values[i], attributes[i], address);
 }
 
 // The driver would accept a block of the quarantine, since it has not had it back.
@@ -61,6 +118,8 @@ void release(Call& call, Address address) {
   if (call.succeeded() && call.subject) lifetimes.released(call.thread, *call.subject, kCause);
   if (!call.entering()) return;
   call.subject = By == Releaser::kUnregister ? lifetimes.registered_at(address) : lifetimes.starting_at(address);
+  if (call.subject && By == releaser_of(call.subject->kind) && kCause == Release::Cause::kFree)
+    call.sanitizer.deep.freeing(*call.subject, nullptr, call.name());
   if (By != Releaser::kFree) return;
   answer_for_held_block(call, address);
   if (call.subject) call.answer = call.sanitizer.quarantine.hold(call.thread, *call.subject);
@@ -72,7 +131,10 @@ inline void release_async(Call& call, Address address, StreamHandle stream) {
   if (call.succeeded() && call.subject)
     call.sanitizer.lifetimes.released_in_stream(call.thread, *call.subject, call.stream(stream));
   if (!call.entering()) return;
+  Services& services = call.sanitizer.services;
   call.subject = call.sanitizer.lifetimes.starting_at(address);
+  if (call.subject && call.sanitizer.deep.is_on() && !services.timeline.is_capturing(call.stream(stream)))
+    call.sanitizer.deep.freeing(*call.subject, &services.queue(call.thread, call.stream(stream)), call.name());
   answer_for_held_block(call, address);
 }
 
@@ -116,7 +178,9 @@ void set_peer_access(Call& call, Context peer, Flags... /*flags*/) {
 }
 
 inline void export_memory(Call& call, void* /*handle*/, Address address) {
-  if (call.succeeded()) call.sanitizer.lifetimes.shared_with_another_process(address);
+  if (!call.succeeded()) return;
+  call.sanitizer.lifetimes.shared_with_another_process(address);
+  call.sanitizer.deep.shared_with_another_process(address);
 }
 
 template <typename... Rest>

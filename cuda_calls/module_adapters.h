@@ -3,6 +3,8 @@
 
 #include "cuda_calls/call.h"
 #include "support/files.h"
+#include "support/memory_file.h"
+#include "support/text.h"
 
 namespace ptrguard::adapters {
 
@@ -10,21 +12,79 @@ namespace ptrguard::adapters {
 template <typename... Arguments>
 void observe(Call& /*call*/, Arguments... /*arguments*/) {}
 
-template <typename... Options>
-void load_image(Call& call, ModuleHandle* module, const void* image, Options... /*options*/) {
-  if (call.succeeded()) call.sanitizer.lifetimes.module_loaded(*module, [&] { return CodeImage::from_memory(image); });
+inline bool is_for_library(const Call& call) { return starts_with(call.own_name(), "cuLibrary"); }
+
+// `reload` makes the call for a cubin in place of the program's image.
+template <typename ReadImage, typename Reload>
+void load(Call& call, ModuleHandle* module, ReadImage read_image, Reload reload) {
+  if (call.entering() && call.sanitizer.deep.is_on()) {
+    call.sanitizer.deep.loading(call.thread, read_image, is_for_library(call), [&](const std::string& cubin) {
+      if (reload(cubin) != Status::kSuccess) return std::optional<ModuleHandle>();
+      call.answer = Status::kSuccess;
+      return std::make_optional(*module);
+    });
+  }
+  if (!call.succeeded()) return;
+  call.sanitizer.lifetimes.module_loaded(*module, read_image);
+  call.sanitizer.deep.loaded(call.thread, *module, is_for_library(call));
 }
 
 template <typename... Options>
-void load_file(Call& call, ModuleHandle* module, const char* path, Options... /*options*/) {
-  if (call.succeeded())
-    call.sanitizer.lifetimes.module_loaded(*module,
-                                           [&] { return CodeImage::from_bytes(read_file(path).value_or("")); });
+void load_image(Call& call, ModuleHandle* module, const void* image, Options... options) {
+  if (image == nullptr) return;
+  load(
+      call, module, [&] { return CodeImage::from_memory(image); },
+      [&](const std::string& cubin) { return call.with(module, static_cast<const void*>(cubin.data()), options...); });
+}
+
+template <typename... Options>
+void load_file(Call& call, ModuleHandle* module, const char* path, Options... options) {
+  if (path == nullptr) return;
+  load(
+      call, module, [&] { return CodeImage::from_bytes(read_file(path).value_or("")); },
+      [&](const std::string& cubin) {
+        const MemoryFile file(cubin);
+        return call.with(module, file.path().c_str(), options...);
+      });
 }
 
 // Before the call: once it returns, another thread may be given the same handles.
 inline void unload(Call& call, ModuleHandle module) {
-  if (call.entering()) call.sanitizer.lifetimes.module_unloaded(module);
+  if (!call.entering()) return;
+  call.sanitizer.deep.unloading(module, call.name());
+  call.sanitizer.lifetimes.module_unloaded(module);
+}
+
+template <typename... Arguments>
+void set_kernel_attribute(Call& call, Arguments... /*arguments*/) {
+  if (call.succeeded()) call.sanitizer.deep.attributes_changed();
+}
+
+// The runtime asks for every attribute at once, so one of them stands for all.
+template <typename... Device>
+void get_kernel_attribute(Call& call, int* /*value*/, KernelAttribute attribute, KernelHandle kernel,
+                          Device... /*device*/) {
+  if (call.succeeded() && attribute == KernelAttribute::kRegisters) call.sanitizer.deep.preloaded(call.thread, kernel);
+}
+
+// Twins that were added to a module are not the program's to find.
+inline void count_kernels(Call& call, unsigned* count, ModuleHandle module) {
+  if (call.succeeded())
+    *count -= std::min(*count, call.sanitizer.deep.twins_in(call.sanitizer.services.kernels.root_of(module)));
+}
+
+inline void list_kernels(Call& call, KernelHandle* kernels, unsigned count, ModuleHandle module) {
+  Services& services = call.sanitizer.services;
+  const unsigned twins =
+      call.entering() && kernels != nullptr ? call.sanitizer.deep.twins_in(services.kernels.root_of(module)) : 0;
+  std::vector<KernelHandle> all(twins != 0 ? count + twins : 0);
+  if (twins == 0 || call.with(all.data(), count + twins, module) != Status::kSuccess) return;
+  const auto is_not_own = [&](KernelHandle kernel) {
+    return kernel == KernelHandle{} || ends_with(services.driver.kernel_name(kernel).value_or(""), ptx::kTwinSuffix);
+  };
+  all.erase(std::remove_if(all.begin(), all.end(), is_not_own), all.end());
+  std::copy_n(all.begin(), std::min<size_t>(all.size(), count), kernels);
+  call.answer = Status::kSuccess;
 }
 
 inline void find_kernel(Call& call, KernelHandle* kernel, ModuleHandle module, const char* name) {
@@ -47,9 +107,14 @@ inline void retain_primary_context(Call& call, Context* context, int device) {
 template <bool IsReset>
 void end_primary_context(Call& call, int device) {
   Services& services = call.sanitizer.services;
+  const Context context = services.devices.primary_context(device).value_or(Context{});
+  if (call.entering()) call.sanitizer.deep.context_may_end(context, call.name(), IsReset);
   if (call.entering() && IsReset) call.sanitizer.lifetimes.context_ending(call.thread, call.name());
-  if (!call.succeeded() || (!IsReset && services.driver.primary_context_active(device))) return;
-  call.sanitizer.lifetimes.context_ended(services.devices.primary_context(device).value_or(Context{}), device, IsReset);
+  if (call.entering()) return;
+  if (!call.succeeded() || (!IsReset && services.driver.primary_context_active(device)))
+    return call.sanitizer.deep.context_lives_on(context);
+  call.sanitizer.deep.context_ended(context);
+  call.sanitizer.lifetimes.context_ended(context, device, IsReset);
 }
 
 // The new context is current, which tells its device whatever form of cuCtxCreate this is.
@@ -60,10 +125,16 @@ void create_context(Call& call, Context* context, Rest... /*rest*/) {
 }
 
 inline void destroy_context(Call& call, Context context) {
-  if (call.entering()) call.sanitizer.lifetimes.context_ending(call.thread, call.name());
-  if (call.succeeded())
-    call.sanitizer.lifetimes.context_ended(context, call.sanitizer.services.devices.device_of(context).value_or(0),
-                                           true);
+  Sanitizer& sanitizer = call.sanitizer;
+  if (call.entering()) {
+    sanitizer.deep.context_may_end(context, call.name(), true);
+    sanitizer.lifetimes.context_ending(call.thread, call.name());
+  } else if (call.succeeded()) {
+    sanitizer.deep.context_ended(context);
+    sanitizer.lifetimes.context_ended(context, sanitizer.services.devices.device_of(context).value_or(0), true);
+  } else {
+    sanitizer.deep.context_lives_on(context);
+  }
 }
 
 }  // namespace ptrguard::adapters

@@ -53,9 +53,11 @@ void before_runtime_ends() {
   Process* process = g_process;
   if (process == nullptr || std::exchange(t_context.in_driver_call, true)) return;
   try {
+    process->sanitizer.deep.close();
     process->sanitizer.quarantine.inspect_all();
   } catch (const std::exception& error) {
-    write_all(STDERR_FILENO, "ptrguard: cannot inspect the quarantine: " + printable(error.what()) + "\n");
+    write_all(STDERR_FILENO,
+              "ptrguard: cannot take a last look at the GPU's memory: " + printable(error.what()) + "\n");
   }
   t_context.in_driver_call = false;
 }
@@ -82,7 +84,10 @@ Process* make_process() {
 
 Process::Process(const ParsedOptions& options) : driver(options.options.driver_queries), sanitizer(options, driver) {
   // Registered after the runtime's own handler, and so run before it.
-  sanitizer.quarantine.on_first_poison = [] { std::atexit(before_runtime_ends); };
+  sanitizer.quarantine.on_first_poison = sanitizer.deep.on_first_use = [] {
+    static std::atomic<bool> is_registered{false};
+    if (!is_registered.exchange(true)) std::atexit(before_runtime_ends);
+  };
 }
 
 Process* existing_process() { return g_process; }

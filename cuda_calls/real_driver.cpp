@@ -1,27 +1,13 @@
 #include "cuda_calls/real_driver.h"
 
 #include "cuda_calls/abi_transfers.h"
-#include "support/loaded_objects.h"
+#include "cuda_calls/driver_entry.h"
+#include "cuda_calls/real_deep_driver.h"
 
 namespace ptrguard {
 namespace {
 
-// A driver function that may be missing, as many are before CUDA 12.
-template <typename... Arguments>
-class Entry {
- public:
-  void find(void* library, const char* name) { function_ = find_function<Status(Arguments...)>(library, name); }
-  Status operator()(Arguments... arguments) const {
-    const auto function = function_.load(std::memory_order_acquire);
-    return function != nullptr ? function(arguments...) : Status::kNotFound;
-  }
-  bool succeeds(Arguments... arguments) const { return (*this)(arguments...) == Status::kSuccess; }
-
- private:
-  std::atomic<Status (*)(Arguments...)> function_{nullptr};
-};
-
-using ParameterInfo = Entry<KernelHandle, size_t, size_t*, size_t*>;
+using ParameterInfo = DriverEntry<KernelHandle, size_t, size_t*, size_t*>;
 
 // The driver answers "invalid value" for the index after the last, and "invalid handle" for the other kind of handle.
 std::optional<std::vector<ParameterSlot>> layout_from(const ParameterInfo& info, KernelHandle kernel) {
@@ -79,28 +65,7 @@ std::optional<std::vector<ParameterSlot>> layout_from(const ParameterInfo& info,
   X(set_words, cuMemsetD32Async, Address, uint32_t, size_t, StreamHandle)
 
 struct RealDriver::Functions {
-#define PTRGUARD_DECLARE(member, symbol, ...) Entry<__VA_ARGS__> member;
-  PTRGUARD_DRIVER_QUERIES(PTRGUARD_DECLARE)
-#undef PTRGUARD_DECLARE
-};
-
-// While any thread captures a stream in global mode, an "unsafe" call from this one would spoil that capture.
-class RealDriver::RelaxedCapture {
- public:
-  explicit RelaxedCapture(const Functions& cuda)
-      : cuda_(cuda), exchanged_(cuda.exchange_capture_mode.succeeds(&mode_)) {}
-  RelaxedCapture(const RelaxedCapture&) = delete;
-  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
-  ~RelaxedCapture() {
-    if (exchanged_) cuda_.exchange_capture_mode(&mode_);
-  }
-
- private:
-  static constexpr int kRelaxed = 2;
-
-  const Functions& cuda_;
-  int mode_ = kRelaxed;
-  const bool exchanged_;
+  PTRGUARD_DRIVER_QUERIES(PTRGUARD_DECLARE_ENTRY)
 };
 
 RealDriver::RealDriver(bool asks_about_kernels)
@@ -113,11 +78,15 @@ RealDriver::~RealDriver() = default;
 void RealDriver::find_functions() {
   void* library = open_library("libcuda.so.1", true);
   if (library == nullptr) return;
-#define PTRGUARD_FIND(member, symbol, ...) cuda_->member.find(library, #symbol);
-  PTRGUARD_DRIVER_QUERIES(PTRGUARD_FIND)
-#undef PTRGUARD_FIND
+  PTRGUARD_DRIVER_QUERIES(PTRGUARD_FIND_ENTRY)
+  library_ = library;
   runs_kernels_ = find_symbol(library, "nogpu_stand_in") == nullptr;
   attached_.store(true, std::memory_order_release);
+}
+
+DeepDriver& RealDriver::deep() {
+  std::call_once(deep_found_, [&] { deep_ = real_deep_driver(library_); });
+  return *deep_;
 }
 
 int RealDriver::version() {
@@ -252,6 +221,7 @@ GraphNode RealDriver::kernel_node(NodeHandle handle) {
       !told || (cuda_->kernel_node_attribute.succeeds(handle, kDeviceUpdatable, attribute.data()) && attribute[0] != 0);
   if (node.hides_kernels) return node;
   node.kind = GraphNode::Kind::kKernel;
+  node.context = kernel.context;
   // Where both handles are given, the library's is the one that the program was seen to get.
   node.launch = {kernel.kernel != KernelHandle{} ? kernel.kernel : kernel.first.function, kernel.first.shape,
                  kernel.first.parameters, kernel.first.extra};
@@ -302,24 +272,24 @@ std::optional<std::vector<GraphNode>> RealDriver::graph_nodes(GraphHandle graph)
 }
 
 Status RealDriver::query(StreamHandle stream) {
-  const RelaxedCapture relaxed(*cuda_);
+  const RelaxedCapture relaxed(cuda_->exchange_capture_mode);
   return cuda_->query(stream);
 }
 
 Status RealDriver::synchronize(StreamHandle stream) {
-  const RelaxedCapture relaxed(*cuda_);
+  const RelaxedCapture relaxed(cuda_->exchange_capture_mode);
   return cuda_->synchronize(stream);
 }
 
 bool RealDriver::read(Range source, void* destination, StreamHandle stream) {
-  const RelaxedCapture relaxed(*cuda_);
+  const RelaxedCapture relaxed(cuda_->exchange_capture_mode);
   return cuda_->download.succeeds(destination, source.begin, source.size, stream) &&
          cuda_->synchronize.succeeds(stream);
 }
 
 std::optional<Address> RealDriver::register_host(Range pages) {
   constexpr unsigned kPortableAndMapped = 3;
-  const RelaxedCapture relaxed(*cuda_);
+  const RelaxedCapture relaxed(cuda_->exchange_capture_mode);
   return cuda_->register_host.succeeds(pages.begin, pages.size, kPortableAndMapped) ? device_address_of(pages.begin)
                                                                                     : std::nullopt;
 }

@@ -43,6 +43,7 @@ class RealDriver : public Driver {
   bool runs_in_current_context(StreamHandle stream) override;
   bool is_capturing(StreamHandle stream) override;
   std::optional<std::vector<GraphNode>> graph_nodes(GraphHandle graph) override;
+  DeepDriver& deep() override;
   Status query(StreamHandle stream) override;
   Status synchronize(StreamHandle stream) override;
   bool read(Range source, void* destination, StreamHandle stream) override;
@@ -51,7 +52,6 @@ class RealDriver : public Driver {
 
  private:
   struct Functions;
-  class RelaxedCapture;
 
   void find_functions();
   bool add_nodes(GraphHandle graph, NodeHandle parent, std::vector<GraphNode>& nodes);
@@ -61,6 +61,9 @@ class RealDriver : public Driver {
 
   const std::unique_ptr<Functions> cuda_;
   const bool asks_about_kernels_;
+  std::atomic<void*> library_{nullptr};
+  std::once_flag deep_found_;
+  std::unique_ptr<DeepDriver> deep_;
   std::atomic<bool> attached_{false}, runs_kernels_{true}, accepts_work_{true};
 };
 

@@ -12,6 +12,16 @@ namespace ptrguard::adapters {
 inline StreamHandle stream_among() { return StreamHandle::kDefault; }
 inline StreamHandle stream_among(StreamHandle stream) { return stream; }
 
+// CUDA would reject such a copy if deep=1 had not made the allocation longer.
+inline bool reaches_padding(Call& call, const Transfer& event, bool is_reported) {
+  if (!call.sanitizer.deep.is_on() || event.is_empty()) return false;
+  const auto reaches = [&](const Transfer::Side& side) {
+    return side.stated != Stated::kNone &&
+           call.sanitizer.deep.overlaps_red_zone(is_reported ? event.extent(side) : Range{side.first(), 1});
+  };
+  return reaches(event.to) || reaches(event.from);
+}
+
 // For the part of a call that is one transfer. Returns whether it has been carried out.
 inline bool check(Call& call, const Transfer& event) {
   Services& services = call.sanitizer.services;
@@ -20,7 +30,7 @@ inline bool check(Call& call, const Transfer& event) {
     call.thread.counters.add(Counter::kCopies);
     const CopyVerdict verdict = check_transfer(services, call.thread, event, call.name());
     call.is_reported |= verdict.reported;
-    if (verdict.refuse) call.answer = Status::kInvalidValue;
+    if (verdict.refuse || reaches_padding(call, event, verdict.reported)) call.answer = Status::kInvalidValue;
   } else if (call.status() == Status::kInvalidValue && !call.is_reported) {
     explain_rejected_transfer(services, call.thread, event, call.name());
   }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "device/deep_driver.h"
 #include "device/handles.h"
 #include "device/transfer.h"
 #include "support/address.h"
@@ -22,6 +23,7 @@ enum class DeviceAttribute : int {
   kCapabilityMajor = 75,
   kCapabilityMinor = 76,
   kPageableMemoryAccess = 88,
+  kConcurrentManagedAccess = 89,
   kHostPointerForRegisteredMemory = 91,
   kMostSharedBytesOnRequest = 97,
 };
@@ -51,6 +53,7 @@ struct GraphNode {
   NodeHandle handle{};
   Kind kind = Kind::kOther;
   LaunchRequest launch;
+  Context context{};                 // of a kernel, if the driver tells
   std::optional<Transfer> transfer;  // of a copy or memset
   Range memory;                      // of kAllocation
   bool hides_kernels = false;        // a conditional node, whose body may never run
@@ -97,6 +100,7 @@ class Driver {
   virtual std::optional<std::vector<GraphNode>> graph_nodes(GraphHandle graph) = 0;
 
   // ---- Only where accepts_work().
+  virtual DeepDriver& deep() = 0;
   virtual Status query(StreamHandle stream) = 0;
   virtual Status synchronize(StreamHandle stream) = 0;
   virtual Status synchronize_context() = 0;

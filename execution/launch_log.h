@@ -25,6 +25,7 @@ struct LaunchRecord {
   Time time;
   int thread = 0, device = 0;
   StackId stack = StackId::kNone;
+  uint64_t ordinal = 0;       // which launch of its kernel or graph it is; counted only with deep=1
   bool stack_reused = false;  // it is that of an earlier launch of this kernel
 
   // Of a graph's node.
@@ -42,6 +43,7 @@ inline void place_in(LaunchRecord& launch, const LaunchRecord& occasion) {
   launch.time = occasion.time;
   launch.thread = occasion.thread;
   launch.device = occasion.device;
+  launch.ordinal = occasion.ordinal;
   launch.stack = occasion.stack;
   launch.stack_reused = occasion.stack_reused;
 }

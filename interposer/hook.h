@@ -41,7 +41,7 @@ Status intercept(const CallSpec& spec, void* real, Address caller, void (*adapte
   if (spec.since == kFirstCudaVersion || !t_context.process->has_report.load(std::memory_order_relaxed))
     consider_cupti(spec, caller);
   if (!t_context.process->listens_to_hooks.load(std::memory_order_relaxed)) return function(arguments...);
-  Call call(spec);
+  Call call(spec, real);
   const auto adapt = [&] { adapter(call, arguments...); };
   call.enter(adapt);
   Status status = call.answer ? *call.answer : function(arguments...);

@@ -135,6 +135,18 @@ std::shared_ptr<const ptx::Module> CodeImage::ptx(const std::string& kernel, int
   return find_ptx(kernel, architecture);
 }
 
+std::shared_ptr<const ptx::Module> CodeImage::whole_ptx(int architecture) {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  return parts_.size() == 1 ? running_ptx(parts_[0], architecture) : nullptr;
+}
+
+std::map<std::string, int> CodeImage::registers(int architecture) {
+  const FatbinEntry* cubin = cubin_entry(architecture);
+  if (cubin == nullptr) return {};
+  require_loaded();
+  return Cubin(cubin->unpack()).registers();
+}
+
 std::optional<Layout> CodeImage::layout(const std::string& kernel, int architecture) {
   const std::lock_guard<std::mutex> lock(mutex_);
   if (const FatbinEntry* cubin = cubin_entry(architecture)) {

@@ -23,6 +23,10 @@ class CodeImage {
   std::optional<Layout> layout(const std::string& kernel, int architecture);
   // Null where the image has no PTX for this kernel, or only that of another architecture's code.
   std::shared_ptr<const ptx::Module> ptx(const std::string& kernel, int architecture);
+  // PTX that the whole image could be replaced with. Null where it was linked from several parts.
+  std::shared_ptr<const ptx::Module> whole_ptx(int architecture);
+  // By symbol. Empty where the driver compiles the code.
+  std::map<std::string, int> registers(int architecture);
   std::optional<std::vector<bool>> words_read(const std::string& kernel, int architecture);
   std::optional<uint64_t> variable_size(const std::string& symbol, int architecture);
   // 0 for bare PTX, which suits any.

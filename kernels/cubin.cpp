@@ -83,6 +83,18 @@ std::map<std::string, Layout> Cubin::kernels() const {
   return kernels;
 }
 
+std::map<std::string, int> Cubin::registers() const {
+  constexpr uint8_t kRegisterCount = 0x2f;
+  std::map<std::string, int> counts;
+  const ElfFile::Section* info = elf_.section(".nv.info");
+  const std::vector<ElfFile::Symbol> symbols = elf_.symbols(".symtab");
+  visit_records(info != nullptr ? elf_.content(*info) : Bytes(), [&](uint8_t attribute, Bytes payload) {
+    if (attribute == kRegisterCount && read_at<uint32_t>(payload, 0) < symbols.size())
+      counts[std::string(symbols[read_at<uint32_t>(payload, 0)].name)] = read_at<uint8_t>(payload, 4);
+  });
+  return counts;
+}
+
 std::map<std::string, uint64_t> Cubin::variables() const {
   std::map<std::string, uint64_t> variables;
   for (const ElfFile::Symbol& symbol : elf_.symbols(".symtab")) {

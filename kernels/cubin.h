@@ -29,6 +29,8 @@ class Cubin {
   bool has_line_information() const { return elf_.section(".debug_line") != nullptr; }
 
   std::map<std::string, Layout> kernels() const;
+  // How many each kernel or function uses, by symbol.
+  std::map<std::string, int> registers() const;
   // Sizes of the global and constant variables, by mangled name.
   std::map<std::string, uint64_t> variables() const;
 

@@ -54,11 +54,13 @@ uint64_t MemoryMap::add(Allocation allocation) {
   allocation.id = ++last_id_;
   live_.emplace(allocation.range.begin, allocation);
   filter_.admit(allocation.range);
+  if (observer_ != nullptr) observer_->added(allocation);
   invalidate();
   return allocation.id;
 }
 
 void MemoryMap::remember(const Allocation& allocation, const Release& release) {
+  if (observer_ != nullptr) observer_->released(allocation, release);
   erase_overlapping(freed_, allocation.range);
   freed_.emplace(allocation.range.begin, FreedAllocation{allocation, release});
   freed_order_.emplace_back(allocation.range.begin, allocation.id);
@@ -101,6 +103,7 @@ void MemoryMap::let_go(const Allocation& allocation) {
   const Writing lock(mutex_);
   const auto entry = freed_.find(allocation.range.begin);
   if (entry != freed_.end() && entry->second.allocation.id == allocation.id) entry->second.release.is_held = false;
+  if (observer_ != nullptr && !holding(live_, allocation.range.begin)) observer_->forgotten(allocation.range);
 }
 
 bool MemoryMap::add_block(Range range, StackId stack) {
@@ -133,7 +136,10 @@ std::optional<Allocation> MemoryMap::block_or_rest(const Allocation& whole, Addr
 void MemoryMap::forget(const Allocation& allocation) {
   const Writing lock(mutex_);
   const auto entry = live_.find(allocation.range.begin);
-  if (entry != live_.end() && entry->second.id == allocation.id) live_.erase(entry);
+  if (entry != live_.end() && entry->second.id == allocation.id) {
+    live_.erase(entry);
+    if (observer_ != nullptr) observer_->forgotten(allocation.range);
+  }
   erase_overlapping(freed_, allocation.range);
   invalidate();
 }

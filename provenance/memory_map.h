@@ -19,6 +19,17 @@ class MemoryMap {
   static constexpr size_t kFreedKept = 8192;
   using Test = std::function<bool(const Allocation&)>;
 
+  // Hears of each change to whole allocations, under the map's lock.
+  class Observer {
+   public:
+    virtual ~Observer() = default;
+    virtual void added(const Allocation& allocation) = 0;
+    virtual void released(const Allocation& allocation, const Release& release) = 0;
+    virtual void forgotten(Range range) = 0;
+  };
+  // Before anything is added.
+  void set_observer(Observer& observer) { observer_ = &observer; }
+
   // Takes the place of whatever it overlaps. A virtual memory mapping joins those that touch it. Returns its id.
   uint64_t add(Allocation allocation);
   // Only if it is still that allocation: another thread may have been given its address already.
@@ -70,6 +81,7 @@ class MemoryMap {
   uint64_t last_id_ = 0;
   std::atomic<uint64_t> epoch_{1}, release_epoch_{1};
   AddressFilter filter_;
+  Observer* observer_ = nullptr;
 };
 
 }  // namespace ptrguard

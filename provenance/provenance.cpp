@@ -47,6 +47,14 @@ Provenance::Provenance(Driver& driver, Devices& devices, Symbolizer& symbolizer,
   }
 }
 
+// The driver takes an allocation that deep=1 has padded to be longer than the program does.
+bool Provenance::is_padding(Address address, Range told) const {
+  const auto freed = map_.freed_at(told.begin);
+  const auto start = freed && freed->release.is_held ? freed->allocation : map_.whole_at(told.begin);
+  return allocations_are_padded && start && start->range.begin == told.begin && start->name == nullptr &&
+         start->has_exact_bounds() && address >= start->range.end();
+}
+
 Description Provenance::classify(Address address) {
   Description description;
   description.address = address;
@@ -54,8 +62,9 @@ Description Provenance::classify(Address address) {
   const auto freed = description.allocation ? std::nullopt : map_.freed_at(address);
   if (freed && freed->release.is_held) return description_of(address, *freed);
   if (!description.allocation && address.value() >= kNullPageBytes) {
-    if (const auto range = driver_.allocation_at(address))
-      description.allocation = allocation_of(*range, MemoryKind::kUntracked);
+    const auto range = driver_.allocation_at(address);
+    if (range && is_padding(address, *range)) return description;
+    if (range) description.allocation = allocation_of(*range, MemoryKind::kUntracked);
   }
   if (description.allocation) {
     description.place = Place::kLive;

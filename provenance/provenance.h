@@ -29,7 +29,10 @@ class Provenance {
   // Whether no address of this range can be one that a GPU reaches.
   bool is_wholly_unreachable(Range range);
 
+  bool allocations_are_padded = false;
+
  private:
+  bool is_padding(Address address, Range told) const;
   void describe_host(Description& description, const Mapping& mapping);
   void describe_static(Description& description, const ObjectPlace& place);
 

@@ -37,10 +37,12 @@ Module::Module(std::string text) : text_(std::move(text)) {
 
 void Module::read_item(Lexer& lexer) {
   if (lexer.take_if(".version")) {
-    lexer.take();
+    version_ = lexer.take();
   } else if (lexer.take_if(".target")) {
     do {
       const std::string_view word = lexer.take();
+      is_for_debugging_ |= word == "debug";
+      if (starts_with(word, "sm_")) target_name_ = word;
       if (starts_with(word, "sm_")) target_ = std::atoi(std::string(word.substr(3, 4)).c_str());
     } while (lexer.take_if(","));
   } else if (lexer.take_if(".address_size")) {
@@ -57,28 +59,38 @@ void Module::read_item(Lexer& lexer) {
   } else if (starts_function(lexer)) {
     read_function(lexer);
   } else {
-    if (starts_declaration(lexer.peek())) {
-      for (const Variable& variable : parse_declaration(lexer)) variables_[variable.name] = variable;
-    }
+    const std::string_view first = lexer.peek();
+    const auto declared = starts_declaration(first) ? parse_declaration(lexer) : std::vector<Variable>();
     lexer.skip_statement();
+    for (const Variable& variable : declared) {
+      variables_[variable.name] = variable;
+      declarations_[variable.name] = lexer.since(first);
+    }
   }
 }
 
 void Module::read_function(Lexer& lexer) {
   Function function;
+  while (is_one_of(lexer.peek(), {".visible", ".extern", ".weak"})) lexer.take();
+  const std::string_view first = lexer.peek();
   while (starts_with(lexer.peek(), ".")) {
     const std::string_view word = lexer.take();
     function.is_kernel |= ends_with(word, ".entry");
     if (word == ".attribute" && lexer.peek() == "(") lexer.take_group();
   }
-  if (lexer.peek() == "(") function.results = parse_parameters(lexer.take_group());
+  if (lexer.peek() == "(") function.result_text = lexer.take_group();
+  function.results = parse_parameters(function.result_text);
   function.name = lexer.take();
-  if (lexer.peek() == "(") function.parameters = parse_parameters(lexer.take_group());
+  if (lexer.peek() == "(") function.parameter_text = lexer.take_group();
+  function.parameters = parse_parameters(function.parameter_text);
+  const std::string_view first_directive = lexer.peek();
   while (!is_one_of(lexer.peek(), {"{", ";", ""})) {
     const std::string_view word = lexer.take();
     if (word == ".pragma") lexer.skip_statement();
     function.grid_counts_clusters |= word == ".blocksareclusters";
   }
+  function.header = lexer.since(first);
+  function.directives = lexer.since(first_directive);
   function.has_body = lexer.peek() == "{";
   if (function.has_body) function.body = lexer.take_group();
   lexer.take_if(";");

@@ -19,11 +19,18 @@ class Module {
 
   // 90 for `.target sm_90a`.
   int target() const { return target_; }
+  std::string_view text() const { return text_; }
+  // "8.0" and "sm_90a", as written.
+  std::string_view version() const { return version_; }
+  std::string_view target_name() const { return target_name_; }
+  bool is_for_debugging() const { return is_for_debugging_; }
   bool has_line_information() const { return !files_.empty(); }
   const std::unordered_map<std::string_view, Function>& functions() const { return functions_; }
   const std::unordered_map<std::string_view, Variable>& variables() const { return variables_; }
   const Function* function(std::string_view name) const;
   const Variable* variable(std::string_view name) const;
+  // The statement that declares a variable, with its initial value.
+  std::string_view declaration(std::string_view name) const { return declarations_.at(name); }
   std::string file_name(uint32_t index) const;
   // The name of the function that was inlined here; empty where none was.
   std::string inlined_function(const Location& location) const;
@@ -36,9 +43,11 @@ class Module {
 
   const std::string text_;
   int target_ = 0;
-  bool is_64_bit_ = false;
+  std::string_view version_, target_name_;
+  bool is_64_bit_ = false, is_for_debugging_ = false;
   std::unordered_map<std::string_view, Function> functions_;
   std::unordered_map<std::string_view, Variable> variables_;
+  std::unordered_map<std::string_view, std::string_view> declarations_;
   std::map<uint32_t, std::string> files_;
   std::string debug_strings_;
   std::unordered_map<std::string_view, size_t> debug_labels_;

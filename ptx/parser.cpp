@@ -22,6 +22,7 @@ Variable parse_attributes(Lexer& lexer) {
       if (const auto space = space_named(word); space && !variable.is_pointer) variable.space = *space;
       if (const uint32_t bits = type_bits(word)) variable.size = (bits + 7) / 8;
       if (is_one_of(word, {"v2", "v4", "v8"})) lanes = static_cast<uint64_t>(word[1] - '0');
+      variable.is_predicate |= word == "pred";
       variable.is_pointer |= word == "ptr";
       variable.is_extern |= word == "extern";
       variable.is_weak |= word == "weak" || word == "common";

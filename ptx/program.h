@@ -146,11 +146,6 @@ struct Argument {
   uint32_t start = 0, size = 0;  // in that buffer
 };
 
-struct SourceFrame {
-  std::string function, file;
-  int line = 0;
-};
-
 struct Program {
   std::shared_ptr<const Module> module;
   std::vector<Routine> routines;  // the kernel first

@@ -35,8 +35,6 @@ struct Origin {
   uint16_t through = 0;  // the origin of the pointer that it was loaded through, if that has one
 };
 
-enum class AccessKind : uint8_t { kRead, kWrite, kAtomic, kCall };
-
 struct Access {
   Address address;
   GpuThread thread;

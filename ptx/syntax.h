@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,7 +17,8 @@ struct Variable {
   uint64_t size = 0;  // 0 for an array of no stated length
   uint32_t alignment = 1;
   uint32_t register_count = 0;  // 8 for `%r<8>`
-  bool is_array = false, is_vector = false, is_pointer = false, is_extern = false, is_weak = false, is_managed = false;
+  bool is_predicate = false, is_array = false, is_vector = false, is_pointer = false, is_extern = false,
+       is_weak = false, is_managed = false;
 };
 
 struct Operand {
@@ -36,6 +38,13 @@ struct Operand {
   bool negated = false;
   std::vector<Operand> elements;
 };
+
+struct SourceFrame {
+  std::string function, file;
+  int line = 0;
+};
+
+enum class AccessKind : uint8_t { kRead, kWrite, kAtomic, kCall };
 
 struct SourcePoint {
   uint32_t file = 0, line = 0, column = 0;
@@ -68,6 +77,8 @@ struct Function {
   bool grid_counts_clusters = false;  // so the launch shape is not what the special registers hold
   std::vector<Variable> results, parameters;
   std::string_view body;
+  // As written: all from `.func` or `.entry` up to the body; what the parentheses hold; and what follows them.
+  std::string_view header, result_text, parameter_text, directives;
 };
 
 }  // namespace ptrguard::ptx

@@ -201,7 +201,6 @@ enum class Outcome {
   kRejectedByCuda,
   kSignalDelivered,
   kSkipped,        // the access, by a rewritten kernel
-  kThreadsEnded,   // and threads that kept repeating it
   kUnproven,       // a warning before the launch
   kLegalHere,      // this GPU reads pageable memory
   kRestsOnUnknown  // without a GPU: it may follow from bytes that no kernel wrote

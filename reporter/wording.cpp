@@ -170,6 +170,8 @@ std::string Wording::pointer_text(const Finding& finding) {
     return subject + (pointer.address.value() == 0 ? " is null." : " is a small offset from null.");
   if (pointer.place == Place::kUnmapped)
     return subject + " lies in no mapping of this process, and the driver does not know it.";
+  if (finding.outcome == Outcome::kSkipped && !finding.argument)
+    return "A pointer that the kernel read or worked out belongs to " + target(pointer) + ".";
   const bool inside =
       pointer.allocation && !is_host(pointer.place) && pointer.allocation->range.contains(pointer.address);
   const uint64_t offset = inside ? pointer.address - pointer.allocation->range.begin : 0;
@@ -220,6 +222,17 @@ std::string Wording::access_text(const Finding& finding) {
          (needs_comma || starts_with(landing, " of which") ? "," : "") + landing + line + ".";
 }
 
+std::string Wording::red_zone_text(const Finding& finding) {
+  const Allocation& allocation = *finding.pointer->allocation;
+  const Range damaged = finding.red_zone->damaged;
+  const std::string distance =
+      distance_text(static_cast<int64_t>(damaged.begin - allocation.range.begin), damaged.size, allocation.range.size);
+  return std::string(allocation.is_host_visible() ? "A kernel, or the host," : "A kernel") + " has written at least " +
+         counted(damaged.size, "byte") + ", from " + distance + " " +
+         (finding.argument ? "that memory" : allocation_text(allocation)) + ". Its red zone showed that at " +
+         finding.red_zone->call + ".";
+}
+
 std::string Wording::fault_text(const Finding& finding) {
   const FaultFacts& fault = *finding.fault;
   const std::string where = at(fault.noticed_at);
@@ -233,6 +246,9 @@ std::vector<std::string> Wording::explanation(const Finding& finding) {
   if (finding.launch) {
     lines.push_back("kernel " + launch_text(*finding.launch) +
                     (finding.argument ? ", " + argument_text(*finding.argument) : ""));
+    if (finding.launch->ordinal != 0 && finding.evidence == Evidence::kObserved)
+      lines.push_back("This was launch " + std::to_string(finding.launch->ordinal) +
+                      (finding.launch->in_graph ? " of its graph." : " of that kernel."));
     if (finding.launch->in_graph) {
       const std::string captured = at(finding.launch->captured_at);
       lines.push_back("The kernel is a node of the graph being launched" +
@@ -241,7 +257,8 @@ std::vector<std::string> Wording::explanation(const Finding& finding) {
   }
   if (finding.limit) lines.push_back(limit_text(*finding.limit));
   if (finding.holder) lines.push_back(holder_text(finding));
-  if (finding.pointer) lines.push_back(pointer_text(finding));
+  if (finding.pointer && (finding.argument || !finding.red_zone)) lines.push_back(pointer_text(finding));
+  if (finding.red_zone) lines.push_back(red_zone_text(finding));
   if (finding.access) lines.push_back(access_text(finding));
   if (finding.fault) lines.push_back(fault_text(finding));
   return lines;
@@ -255,6 +272,8 @@ std::string Wording::outcome(const Finding& finding) {
     case Outcome::kRejectedByCuda:
       return finding.launch ? "The kernel did not run." : "CUDA rejected the call, so nothing was written.";
     case Outcome::kSignalDelivered: return "The signal now takes its course.";
+    case Outcome::kSkipped:
+      return "The access was skipped (a skipped read gives 0), so the CUDA context is still usable.";
     case Outcome::kWentAhead: return "The launch went ahead.";
     case Outcome::kAborted: return "The program is aborted, as on_error=abort asks.";
     case Outcome::kUnproven:

@@ -40,6 +40,7 @@ class Wording {
   std::string pointer_text(const Finding& finding);
   std::string access_text(const Finding& finding);
   std::string landing_text(const Finding& finding);
+  std::string red_zone_text(const Finding& finding);
   std::string fault_text(const Finding& finding);
   std::vector<std::string> call_text(const Finding& finding);
   std::vector<std::string> transfer_text(const Finding& finding);

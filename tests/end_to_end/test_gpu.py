@@ -33,8 +33,8 @@ class Corpus(unittest.TestCase):
     def test_bugs_are_pinpointed(self):
         self.score(exclude=f"{DEPENDS_ON_DATA}|{NEEDS_HOST_HEAP}")
 
-    def test_with_the_bounds_of_the_host_heap(self):
-        self.score("--options", "deep=1", exclude=DEPENDS_ON_DATA)
+    def test_deep(self):
+        self.score("--options", "deep=1:cache=off")
 
     def test_kernel_bugs_are_proven_outside_vendor_libraries(self):
         self.score("--proven", "--kinds", "to-kernel|misaligned|use-after-free|kernel-out", paths=["bugs"],

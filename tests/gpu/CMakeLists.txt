@@ -11,3 +11,7 @@ if(PTRGUARD_NVCC)
            COMMAND sh -c "\"$0\" --print 20 > random.ptx && \"$1\" -cubin -arch=sm_75 random.ptx"
                    $<TARGET_FILE:rehearsal_against_gpu> ${PTRGUARD_NVCC})
 endif()
+
+# For tests/end_to_end/test_rewriting.py.
+add_executable(rewrite_ptx rewrite_ptx.cpp)
+target_link_libraries(rewrite_ptx PRIVATE ptrguard_core -static-libstdc++)

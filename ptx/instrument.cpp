@@ -1,0 +1,194 @@
+#include "ptx/instrument.h"
+
+#include <algorithm>
+
+#include "ptx/checked_abi.h"
+#include "ptx/definitions.h"
+#include "ptx/direct_calls.h"
+#include "ptx/flatten.h"
+#include "ptx/loop_checks.h"
+#include "ptx/marking.h"
+#include "ptx/parser.h"
+#include "support/text.h"
+
+namespace ptrguard::ptx {
+namespace {
+
+// The driver supplies these to every module.
+bool is_system_call(std::string_view name) { return is_one_of(name, {"vprintf", "malloc", "free", "__assertfail"}); }
+
+// Shared memory is the launch's own, and the compiler's strings and tables never change.
+bool may_have_a_copy(const Module& module, const Variable& variable) {
+  if (variable.space == Space::kShared) return true;
+  size_t names = 0;
+  for_each_name(module.declaration(variable.name), [&](std::string_view) { ++names; });
+  return names == 1 && !variable.is_extern &&
+         starts_with_any(variable.name,
+                         {"$str", "_$_str", "__unnamed_", "__cudart_", "__const_", "__const$", "__PRETTY_FUNCTION__"});
+}
+
+uint64_t room_for_parameters(const Module& module, const Function& kernel) {
+  const std::vector<std::string_view> version = split(module.version(), '.');
+  const auto number = [&](size_t part) { return part < version.size() ? literal_value(version[part]).value_or(0) : 0; };
+  const uint64_t limit = module.target() >= 70 && 100 * number(0) + number(1) >= 801 ? 32764 : 4096;
+  uint64_t end = 0;
+  for (const Variable& parameter : kernel.parameters) end = round_up(end, parameter.alignment) + parameter.size;
+  return limit - std::min(limit, round_up(end, 8));
+}
+
+std::string without_locations(std::string_view body) {
+  Text text;
+  for (const Statement& statement : parse_body(body)) {
+    if (statement.kind != Statement::Kind::kLocation) text.line(statement.text);
+  }
+  return text.content;
+}
+
+}  // namespace
+
+class Instrumenter::Builder {
+ public:
+  explicit Builder(Instrumenter& owner) : module_(owner.module_), calls_(owner.calls_) {
+    rules_.has_twin = [this](const Function& function) { return has_twin(function); };
+    rules_.is_users_code = owner.is_users_code_;
+  }
+
+  void add(const TwinRequest& request) {
+    try {
+      const Function* kernel = module_.function(request.kernel);
+      if (kernel == nullptr || !kernel->has_body || !kernel->is_kernel) throw Unsupported("its PTX is missing");
+      add_kernel(*kernel, request.most_registers);
+    } catch (const FormatError& error) {
+      result_.problems[request.kernel] = error.what();
+    }
+  }
+
+  // What must come before the twins is the caller's.
+  CheckedModule finish(const std::string& start) {
+    Text headers, bodies;
+    for (const auto& entry : emitted_) {
+      const MarkedFunction& function = *entry.second;
+      if (!module_.function(entry.first)->is_kernel) headers.line(function.header, ";");
+      bodies.line(function.header, "\n{\n", function.body, "}");
+    }
+    result_.text = cat(start, "\n", judge_definition(), headers.content, bodies.content);
+    return std::move(result_);
+  }
+
+ private:
+  bool has_twin(const Function& function) {
+    const auto is_in_registers = [](const Variable& variable) { return variable.space != Space::kParam; };
+    if (!function.has_body || function.is_kernel) return false;
+    if (std::any_of(function.parameters.begin(), function.parameters.end(), is_in_registers) ||
+        std::any_of(function.results.begin(), function.results.end(), is_in_registers))
+      return false;
+    const CallGraph::Uses& uses = calls_.in_all(function);
+    const bool may_pass_pointer_on = function.results.size() == 1 && may_hold_pointer(function.results[0]) &&
+                                     !starts_with_any(function.name, {"__internal_", "__nv_"});
+    return uses.has_accesses || uses.calls_through_pointer || may_pass_pointer_on;
+  }
+
+  MarkedFunction rewrite(const Function& function) {
+    std::string text(function.body);
+    bool left_calls = false;
+    if (calls_.of(function).calls_through_pointer)
+      text = make_calls_direct(Body(text), calls_.addressed_functions(), left_calls);
+    text = flatten(Body(text));
+    MarkedFunction marked = mark(module_, function, Body(text), rules_, result_.sites);
+    marked.body = hoist_loop_checks(Body(marked.body), marked.checks);
+    marked.body = expand_checks(Body(marked.body), marked.checks);
+
+    if (left_calls) marked.unchecked.insert("functions that are called through a pointer");
+    for (const std::string_view name : calls_.of(function).callees) {
+      const Function& callee = *module_.function(name);
+      if (!is_system_call(name) && !has_twin(callee) && (!callee.has_body || calls_.in_all(callee).has_accesses))
+        marked.unchecked.insert("calls of functions that have no PTX, or an unusual form");
+    }
+    return marked;
+  }
+
+  void add_kernel(const Function& kernel, int most_registers) {
+    const uint64_t room = room_for_parameters(module_, kernel);
+    if (room < sizeof(checked::Preamble)) throw Unsupported("its parameters leave no room for one more");
+    MarkedFunction marked = rewrite(kernel);
+    if (sizeof(checked::Preamble) + marked.argument_words.size() * sizeof(checked::Bounds) > room) {
+      rules_.arguments_have_bounds = false;
+      marked = rewrite(kernel);
+      rules_.arguments_have_bounds = true;
+    }
+    const bool has_own_limit = contains(kernel.directives, ".maxnreg") || contains(kernel.directives, ".minnctapersm");
+    if (most_registers != 0 && !has_own_limit) marked.header += cat("\n.maxnreg ", most_registers);
+
+    Twin twin{cat(kernel.name, kTwinSuffix), marked.argument_words, false, calls_.in_all(kernel).polls, {}};
+    std::map<std::string_view, const MarkedFunction*> reached{
+        {kernel.name, &(rewritten_[&kernel] = std::move(marked))}};
+    for (std::vector<const MarkedFunction*> pending{reached.begin()->second}; !pending.empty();) {
+      const MarkedFunction& caller = *pending.back();
+      pending.pop_back();
+      twin.looks_up |= caller.looks_up;
+      twin.unchecked.insert(caller.unchecked.begin(), caller.unchecked.end());
+      // By name, so that sites get the same numbers in every run, and the cache can serve.
+      std::vector<const Function*> callees(caller.twins_called.begin(), caller.twins_called.end());
+      std::sort(callees.begin(), callees.end(), [](auto* a, auto* b) { return a->name < b->name; });
+      for (const Function* callee : callees) {
+        if (rewritten_.count(callee) == 0) rewritten_.emplace(callee, rewrite(*callee));
+        if (reached.emplace(callee->name, &rewritten_[callee]).second) pending.push_back(&rewritten_[callee]);
+      }
+    }
+    emitted_.insert(reached.begin(), reached.end());
+    result_.twins[std::string(kernel.name)] = std::move(twin);
+  }
+
+  const Module& module_;
+  CallGraph& calls_;
+  MarkingRules rules_;
+  std::map<const Function*, MarkedFunction> rewritten_;
+  std::map<std::string_view, const MarkedFunction*> emitted_;
+  CheckedModule result_;
+};
+
+std::string Instrumenter::tie_to_module(const Function& kernel) {
+  const CallGraph::Uses& uses = calls_.in_all(kernel);
+  for (const std::string_view name : uses.callees) {
+    if (!module_.function(name)->has_body && !is_system_call(name))
+      return "it calls " + demangled(std::string(name)) + ", which is linked from elsewhere";
+  }
+  for (const std::string_view name : uses.variables) {
+    if (!may_have_a_copy(module_, *module_.variable(name)))
+      return "it uses the module variable " + demangled(std::string(name));
+  }
+  return uses.calls_through_pointer || !uses.addressed_functions.empty() ? "it uses pointers to functions" : "";
+}
+
+bool Instrumenter::makes_calls(const Function& kernel) {
+  const CallGraph::Uses& uses = calls_.in_all(kernel);
+  return uses.calls_through_pointer || !std::all_of(uses.callees.begin(), uses.callees.end(), is_system_call);
+}
+
+CheckedModule Instrumenter::apart(const TwinRequest& request) {
+  Builder builder(*this);
+  builder.add(request);
+  Text start, bodies;
+  start.line(".version ", module_.version(), "\n.target ", module_.target_name(), "\n.address_size 64");
+  if (const Function* kernel = module_.function(request.kernel)) {
+    const CallGraph::Uses& uses = calls_.in_all(*kernel);
+    std::set<std::string_view> declarations;
+    for (const std::string_view name : uses.variables) declarations.insert(module_.declaration(name));
+    for (const std::string_view declaration : declarations) start.line(declaration);
+    // The assembler drops those of the originals that no twin calls.
+    for (const std::string_view name : uses.callees) {
+      const Function& callee = *module_.function(name);
+      start.line(callee.has_body ? "" : ".extern ", callee.header, ";");
+      if (callee.has_body) bodies.line(callee.header, "\n{\n", without_locations(callee.body), "}");
+    }
+  }
+  return builder.finish(start.content + bodies.content);
+}
+
+CheckedModule Instrumenter::in_place(const std::vector<TwinRequest>& requests) {
+  Builder builder(*this);
+  for (const TwinRequest& request : requests) builder.add(request);
+  return builder.finish(std::string(module_.text()));
+}
+
+}  // namespace ptrguard::ptx
