@@ -30,6 +30,8 @@ export PTRGUARD_OPTIONS=report=report.json
 emulated=("qemu-$processor" -L "$runtime" -E LD_LIBRARY_PATH="$stand_in:$runtime/lib64")
 link=(-specs="$tools/$processor/plain.specs" -g)
 if [ "$processor" = aarch64 ]; then
+  # qemu takes seconds over the addresses that the stand-in reserves, unless a limit makes it settle for fewer.
+  ulimit -v $((24 << 20))
   preloaded=("${emulated[@]}" -E LD_PRELOAD="$trial/lib/libptrguard.so")
 else
   preloaded=(env LD_LIBRARY_PATH="$stand_in" LD_PRELOAD="$trial/lib/libptrguard.so")

@@ -57,7 +57,7 @@ foreach(source ${sources})
   endif()
   set(suite ${CMAKE_MATCH_1})
   add_test(NAME unit.${suite} COMMAND unit_tests --gtest_filter=${suite}.*)
-  set_tests_properties(unit.${suite} PROPERTIES LABELS unit TIMEOUT 120 FAIL_REGULAR_EXPRESSION "PASSED  . 0 tests")
+  set_tests_properties(unit.${suite} PROPERTIES LABELS unit TIMEOUT 300 FAIL_REGULAR_EXPRESSION "PASSED  . 0 tests")
 endforeach()
 
 if(PTRGUARD_UNITY)
