@@ -54,7 +54,7 @@ def main() -> None:
     if not args.no_peer and not shutil.which("compute-sanitizer"):
         sys.exit("compute-sanitizer is not on PATH; --no-peer leaves it out")
     with tempfile.TemporaryDirectory() as folder:
-        command = [f"{folder}/kernels", "50", *args.kernels]
+        command = [f"{folder}/kernels", "200", *args.kernels]
         source = Path(__file__).with_name("kernels.cu")
         subprocess.run(["nvcc", "-O2", "-std=c++17", "-lineinfo", *args.nvcc_flags.split(), source, "-o", command[0]], check=True)
         native, deep, coverages = [], [], []

@@ -215,7 +215,9 @@ int main(int argc, char** argv) {
     check(cudaMemset(out, 0, kCount * sizeof(float)));
     work();  // also loads the code
     const uint64_t sum = checksum(out, kCount * sizeof(float));
-    const int runs = std::max(1, static_cast<int>(budget / milliseconds_each(1, work)));
+    // The time is that of the steady state, after as long again of warming up.
+    int runs = 0;
+    for (double spent = 0; spent < budget; ++runs) spent += milliseconds_each(1, work);
     std::printf("%s %.5f %016llx\n", name.c_str(), milliseconds_each(runs, work), static_cast<unsigned long long>(sum));
   }
 }

@@ -116,6 +116,17 @@ void DeepCheck::preloaded(ThreadState& thread, KernelHandle handle) {
     state_->twins.find(kernel, handle, thread.id, device);
 }
 
+std::optional<std::vector<KernelHandle>> DeepCheck::programs_own_kernels(ModuleHandle module, bool is_library) {
+  if (!is_on()) return std::nullopt;
+  std::vector<KernelHandle> kernels = services_.driver.deep().kernels_in(module, is_library);
+  const auto twins = std::remove_if(kernels.begin(), kernels.end(), [&](KernelHandle kernel) {
+    return ends_with(services_.driver.kernel_name(kernel).value_or(""), ptx::kTwinSuffix);
+  });
+  if (twins == kernels.end()) return std::nullopt;
+  kernels.erase(twins, kernels.end());
+  return kernels;
+}
+
 void DeepCheck::attributes_changed() {
   if (state_) state_->twins.attributes_changed();
 }

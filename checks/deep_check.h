@@ -23,7 +23,8 @@ class DeepCheck {
   // The program has had the kernel loaded ahead of its launch, perhaps so that the launch will not wait.
   void preloaded(ThreadState& thread, KernelHandle handle);
   void attributes_changed();
-  unsigned twins_in(ModuleHandle module) { return state_ != nullptr ? state_->twins.count_in(module) : 0; }
+  // Nothing unless the module has twins too.
+  std::optional<std::vector<KernelHandle>> programs_own_kernels(ModuleHandle module, bool is_library);
 
   // For the thread's `launch`, once it is judged. `start` makes the call with another request. Returns its status, or
   // nothing if the original is to be launched.

@@ -69,21 +69,16 @@ void get_kernel_attribute(Call& call, int* /*value*/, KernelAttribute attribute,
 
 // Twins that were added to a module are not the program's to find.
 inline void count_kernels(Call& call, unsigned* count, ModuleHandle module) {
-  if (call.succeeded())
-    *count -= std::min(*count, call.sanitizer.deep.twins_in(call.sanitizer.services.kernels.root_of(module)));
+  const auto own =
+      call.succeeded() ? call.sanitizer.deep.programs_own_kernels(module, is_for_library(call)) : std::nullopt;
+  if (own) *count = static_cast<unsigned>(own->size());
 }
 
 inline void list_kernels(Call& call, KernelHandle* kernels, unsigned count, ModuleHandle module) {
-  Services& services = call.sanitizer.services;
-  const unsigned twins =
-      call.entering() && kernels != nullptr ? call.sanitizer.deep.twins_in(services.kernels.root_of(module)) : 0;
-  std::vector<KernelHandle> all(twins != 0 ? count + twins : 0);
-  if (twins == 0 || call.with(all.data(), count + twins, module) != Status::kSuccess) return;
-  const auto is_not_own = [&](KernelHandle kernel) {
-    return kernel == KernelHandle{} || ends_with(services.driver.kernel_name(kernel).value_or(""), ptx::kTwinSuffix);
-  };
-  all.erase(std::remove_if(all.begin(), all.end(), is_not_own), all.end());
-  std::copy_n(all.begin(), std::min<size_t>(all.size(), count), kernels);
+  const bool may_answer = call.entering() && kernels != nullptr && count != 0;
+  const auto own = may_answer ? call.sanitizer.deep.programs_own_kernels(module, is_for_library(call)) : std::nullopt;
+  if (!own) return;
+  std::copy_n(own->begin(), std::min<size_t>(own->size(), count), kernels);
   call.answer = Status::kSuccess;
 }
 

@@ -20,6 +20,10 @@ namespace {
   X(unload, cuModuleUnload, ModuleHandle)                                                                 \
   X(module_function, cuModuleGetFunction, KernelHandle*, ModuleHandle, const char*)                       \
   X(library_kernel, cuLibraryGetKernel, KernelHandle*, ModuleHandle, const char*)                         \
+  X(count_functions, cuModuleGetFunctionCount, unsigned*, ModuleHandle)                                   \
+  X(count_kernels, cuLibraryGetKernelCount, unsigned*, ModuleHandle)                                      \
+  X(list_functions, cuModuleEnumerateFunctions, KernelHandle*, unsigned, ModuleHandle)                    \
+  X(list_kernels, cuLibraryEnumerateKernels, KernelHandle*, unsigned, ModuleHandle)                       \
   X(function_of, cuKernelGetFunction, KernelHandle*, KernelHandle)                                        \
   X(get_attribute, cuFuncGetAttribute, int*, int, KernelHandle)                                           \
   X(set_attribute, cuFuncSetAttribute, KernelHandle, int, int)                                            \
@@ -91,6 +95,16 @@ class RealDeepDriver : public DeepDriver {
                                         cuda_->function_of.succeeds(&function, kernel)
                                   : cuda_->module_function.succeeds(&function, module, symbol.c_str());
     return found ? std::make_optional(function) : std::nullopt;
+  }
+
+  std::vector<KernelHandle> kernels_in(ModuleHandle module, bool is_library) override {
+    unsigned count = 0;
+    (is_library ? cuda_->count_kernels : cuda_->count_functions)(&count, module);
+    std::vector<KernelHandle> kernels(count);
+    if (count != 0 &&
+        !(is_library ? cuda_->list_kernels : cuda_->list_functions).succeeds(kernels.data(), count, module))
+      kernels.clear();
+    return kernels;
   }
 
   void copy_attributes(KernelHandle from, KernelHandle to) override {

@@ -9,8 +9,8 @@ namespace {
 
 using ptx::checked::Bounds;
 
-// Past this many, a pointer is judged by its value alone.
-constexpr size_t kMostRehearsals = 64;
+// Past this many, a pointer is judged by its value alone. That says most where it is the start of an allocation.
+constexpr size_t kMostRehearsals = 64, kMostPlainRehearsals = 8;
 
 Hash key_of(const LaunchRecord& launch) {
   Hash hash;
@@ -32,13 +32,15 @@ ArgumentBounds::ArgumentBounds(const MemoryMap& map, const Kernel& kernel, std::
 
 std::vector<ArgumentBounds::Evidence> ArgumentBounds::evidence_for(const LaunchRecord& launch) {
   Hash key = key_of(launch);
+  bool are_all_starts = true;
   for (const uint32_t word : words_) {
     const Range home = map_.live_at_or_ending_at(Address(launch.words[word])).value_or(Allocation()).range;
     key.add(home.begin.value()).add(home.size);
+    are_all_starts &= home.size == 0 || home.begin.value() == launch.words[word];
   }
   if (const auto known = rehearsed_.find(key.value()); known != rehearsed_.end()) return known->second;
   std::vector<Evidence> all(words_.size());
-  if (rehearsed_.size() == kMostRehearsals || words_.empty()) return all;
+  if (rehearsed_.size() >= (are_all_starts ? kMostPlainRehearsals : kMostRehearsals) || words_.empty()) return all;
 
   const ptx::Rehearsal rehearsal = rehearser_.rehearse({launch.words.data(), launch.shape, nullptr, false});
   for (size_t i = 0; i < words_.size(); ++i) {

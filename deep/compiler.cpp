@@ -5,7 +5,6 @@
 
 #include "ptx/body.h"
 #include "stacks/frame.h"
-#include "support/files.h"
 #include "support/text.h"
 
 namespace ptrguard {
@@ -13,8 +12,7 @@ namespace {
 
 bool is_users_code(const std::vector<ptx::SourceFrame>& frames) {
   return std::any_of(frames.begin(), frames.end(), [](const ptx::SourceFrame& frame) {
-    const std::vector<Frame> two{{"", frame.file, 1, "", 0}, {"", "x", 1, "", 0}};
-    return !frame.file.empty() && user_frame(two) == two.data();
+    return !frame.file.empty() && !is_library_header(frame.file);
   });
 }
 
@@ -22,7 +20,6 @@ bool is_users_code(const std::vector<ptx::SourceFrame>& frames) {
 // step, the twin fits every launch that the original does, with as many blocks running at once.
 int register_limit(int original) {
   constexpr std::array<int, 11> kSteps{32, 40, 48, 56, 64, 72, 80, 96, 128, 168, 255};
-  if (!environment("PG_SLACK").empty()) original += std::stoi(environment("PG_SLACK"));
   return original == 0 ? 0 : *std::lower_bound(kSteps.begin(), kSteps.end() - 1, original);
 }
 

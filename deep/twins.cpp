@@ -60,14 +60,6 @@ void Twins::module_unloading(ModuleHandle module) {
   for (const ModuleHandle twin : own) driver_.deep().unload(twin);
 }
 
-unsigned Twins::count_in(ModuleHandle module) const {
-  const Lock lock(mutex_);
-  const auto found = replacements_.find(module);
-  return found != replacements_.end() && found->second.code
-             ? static_cast<unsigned>(found->second.code->checked.twins.size())
-             : 0;
-}
-
 void Twins::context_ended(Context context) {
   const Lock lock(mutex_);
   for (auto entry = twins_.begin(); entry != twins_.end();)

@@ -51,7 +51,6 @@ class Twins {
   void module_replaced(ModuleHandle module, bool is_library, std::shared_ptr<const CompiledModule> code,
                        std::string problem);
   void module_unloading(ModuleHandle module);
-  unsigned count_in(ModuleHandle module) const;
   void context_ended(Context context);
   void attributes_changed() { ++attribute_epoch_; }
 

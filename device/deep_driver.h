@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "device/handles.h"
 #include "support/address.h"
@@ -25,6 +26,7 @@ class DeepDriver {
   virtual std::optional<ModuleHandle> load(const std::string& cubin) = 0;
   virtual void unload(ModuleHandle module) = 0;
   virtual std::optional<KernelHandle> function(ModuleHandle module, bool is_library, const std::string& symbol) = 0;
+  virtual std::vector<KernelHandle> kernels_in(ModuleHandle module, bool is_library) = 0;
   // Gives a function the limits and cluster settings that the program has given another.
   virtual void copy_attributes(KernelHandle from, KernelHandle to) = 0;
 

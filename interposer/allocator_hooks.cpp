@@ -31,14 +31,15 @@ bool is_early(const void* block) {
   return Range{Address::of(g_early_bytes.data()), g_early_bytes.size()}.contains(Address::of(block));
 }
 
+// A call through a pointer that is not noexcept could be no tail call.
 struct Allocator {
-  void* (*malloc)(size_t);
-  void* (*calloc)(size_t, size_t);
-  void* (*realloc)(void*, size_t);
-  void* (*memalign)(size_t, size_t);
-  void* (*aligned_alloc)(size_t, size_t);
-  int (*posix_memalign)(void**, size_t, size_t);
-  void (*free)(void*);
+  void* (*malloc)(size_t) noexcept;
+  void* (*calloc)(size_t, size_t) noexcept;
+  void* (*realloc)(void*, size_t) noexcept;
+  void* (*memalign)(size_t, size_t) noexcept;
+  void* (*aligned_alloc)(size_t, size_t) noexcept;
+  int (*posix_memalign)(void**, size_t, size_t) noexcept;
+  void (*free)(void*) noexcept;
 };
 Allocator g_next;
 std::atomic<bool> g_found{false};
@@ -63,6 +64,10 @@ PTRGUARD_UNINSTRUMENTED __attribute__((noinline)) bool find_allocator() {
 }
 
 bool ready() { return g_found.load(std::memory_order_acquire) || find_allocator(); }
+
+// Then a hook must end in a tail call. LeakSanitizer excuses the loader's blocks by their return address, and
+// AddressSanitizer's unwinder stops at a hook's frame.
+bool only_forwards() { return g_found.load(std::memory_order_acquire) && tracked_heap() == nullptr; }
 
 HostHeap* heap_to_tell() {
   HostHeap* heap = tracked_heap();
@@ -127,22 +132,27 @@ using namespace ptrguard;
 PTRGUARD_HOOK const char* __asan_default_options() { return "verify_asan_link_order=0"; }
 
 PTRGUARD_HOOK void* malloc(size_t bytes) noexcept {
+  if (only_forwards()) return g_next.malloc(bytes);
   return ready() ? noted(g_next.malloc(bytes), bytes) : allocate_early(bytes);
 }
 
 PTRGUARD_HOOK void* calloc(size_t count, size_t size) noexcept {
+  if (only_forwards()) return g_next.calloc(count, size);
   return ready() ? noted(g_next.calloc(count, size), count * size) : allocate_early(count * size);
 }
 
 PTRGUARD_HOOK void* memalign(size_t alignment, size_t bytes) noexcept {
+  if (only_forwards()) return g_next.memalign(alignment, bytes);
   return ready() ? noted(g_next.memalign(alignment, bytes), bytes) : nullptr;
 }
 
 PTRGUARD_HOOK void* aligned_alloc(size_t alignment, size_t bytes) noexcept {
+  if (only_forwards()) return g_next.aligned_alloc(alignment, bytes);
   return ready() ? noted(g_next.aligned_alloc(alignment, bytes), bytes) : nullptr;
 }
 
 PTRGUARD_HOOK int posix_memalign(void** block, size_t alignment, size_t bytes) noexcept {
+  if (only_forwards()) return g_next.posix_memalign(block, alignment, bytes);
   const int error = ready() ? g_next.posix_memalign(block, alignment, bytes) : ENOMEM;
   if (error == 0) noted(*block, bytes);
   return error;
@@ -150,6 +160,7 @@ PTRGUARD_HOOK int posix_memalign(void** block, size_t alignment, size_t bytes) n
 
 // If it fails the old block lives on, with its bounds unchecked.
 PTRGUARD_HOOK void* realloc(void* block, size_t bytes) noexcept {
+  if (only_forwards() && !is_early(block)) return g_next.realloc(block, bytes);
   if (is_early(block) || !ready()) {
     void* moved = malloc(bytes);
     const size_t most =

@@ -20,7 +20,7 @@ namespace ptrguard {
 #if defined(__x86_64__)
 #define PTRGUARD_JUMP(pointer) "endbr64\n jmp *" pointer "(%rip)\n"
 #elif defined(__aarch64__)
-#define PTRGUARD_JUMP(pointer) "adrp x16, " pointer "\n ldr x16, [x16, :lo12:" pointer "]\n br x16\n"
+#define PTRGUARD_JUMP(pointer) "hint 34\n adrp x16, " pointer "\n ldr x16, [x16, :lo12:" pointer "]\n br x16\n"
 #else
 #error "ptrguard's hooks are written for x86-64 and AArch64"
 #endif

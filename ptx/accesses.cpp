@@ -1,6 +1,7 @@
 #include "ptx/accesses.h"
 
 #include <algorithm>
+#include <cstdio>
 
 #include "ptx/parser.h"
 #include "support/text.h"
@@ -100,6 +101,54 @@ std::vector<MemoryAccess> copy_accesses(const Body& body, const Statement& copy)
   return {to, from};
 }
 
+bool is_matrix_access(const Statement& instruction) {
+  return is_one_of(opcode_of(instruction), {"wmma", "ldmatrix", "stmatrix"});
+}
+
+// Each of the first lanes gives the address of a row of 16 bytes.
+std::string size_of_matrix_rows(const Statement& instruction) {
+  if (!has_modifier(instruction, "m8n8") || !has_modifier(instruction, "b16")) return {};
+  const int lanes = has_modifier(instruction, "x1") ? 8 : has_modifier(instruction, "x2") ? 16 : 32;
+  return cat("mov.u32 %pg_bytes, %laneid;\nsetp.lt.u32 %pg_fine, %pg_bytes, ", lanes,
+             ";\nselp.u32 %pg_bytes, 16, 0, %pg_fine;\n");
+}
+
+// wmma.load.a.row.m16n16k16.f16 {...}, [address], stride
+std::string size_of_tile(const Statement& instruction) {
+  unsigned m = 0, n = 0, k = 0, bits = 0;
+  for (const std::string_view word : split(instruction.name, '.')) {
+    if (word.size() < 16 && starts_with(word, "m")) std::sscanf(std::string(word).c_str(), "m%3un%3uk%3u", &m, &n, &k);
+    bits = std::max(bits, type_bits(word));
+  }
+  const unsigned rows = has_modifier(instruction, "b") ? k : m, columns = has_modifier(instruction, "a") ? k : n;
+  const bool by_rows = has_modifier(instruction, "row");
+  const unsigned lines = by_rows ? rows : columns, width = by_rows ? columns : rows;
+  if (lines == 0 || width == 0 || bits < 8) return {};
+  const Operand* stride = instruction.operands.size() > 2 ? &instruction.operands[2] : nullptr;
+  const std::string step = stride == nullptr      ? cat(width)
+                           : stride->name.empty() ? cat(stride->value)
+                                                  : cat(stride->name);
+  return cat("mad.lo.u32 %pg_bytes, ", step, ", ", (lines - 1) * bits / 8, ", ", width * bits / 8, ";\n");
+}
+
+std::string size_of_matrix_access(const Statement& instruction) {
+  if (!instruction.guard.name.empty()) return {};
+  return opcode_of(instruction) == "wmma" ? size_of_tile(instruction) : size_of_matrix_rows(instruction);
+}
+
+std::vector<MemoryAccess> matrix_accesses(const Body& body, const Statement& instruction) {
+  MemoryAccess access;
+  const bool stores = opcode_of(instruction) == "stmatrix" || has_modifier(instruction, "store");
+  access.address = address_in(instruction, stores ? 0 : 1);
+  access.space = space_of(instruction);
+  access.kind = stores ? AccessKind::kWrite : AccessKind::kRead;
+  access.warp_size_code = size_of_matrix_access(instruction);
+  access.bytes_register = "%pg_bytes";
+  if (access.address == nullptr) return {};
+  access.instead = zeroing(body, instruction);
+  return {access};
+}
+
 }  // namespace
 
 Space space_of(const Statement& instruction) {
@@ -112,7 +161,8 @@ std::string_view unchecked_kind(const Statement& instruction) {
   const bool has_address = std::any_of(instruction.operands.begin(), instruction.operands.end(),
                                        [](const Operand& operand) { return operand.form == Form::kMemory; });
   if (!has_address) return {};
-  if (is_one_of(opcode, {"wmma", "ldmatrix", "stmatrix"})) return "matrix loads and stores";
+  if (is_matrix_access(instruction))
+    return size_of_matrix_access(instruction).empty() ? "some matrix loads and stores" : "";
   if (has_modifier(instruction, "tensor")) return "copies through a tensor map";
   if (opcode == "multimem") return "accesses to multicast memory";
   if (opcode != "mbarrier" && involves_cluster(instruction)) return "accesses to a cluster's shared memory";
@@ -123,6 +173,7 @@ std::string_view unchecked_kind(const Statement& instruction) {
 
 std::vector<MemoryAccess> accesses_of(const Body& body, const Statement& instruction) {
   const std::string_view opcode = opcode_of(instruction);
+  if (is_matrix_access(instruction) && unchecked_kind(instruction).empty()) return matrix_accesses(body, instruction);
   if (!is_one_of(opcode, {"ld", "ldu", "st", "atom", "red", "cp"}) || !unchecked_kind(instruction).empty()) return {};
   if (opcode == "cp") return is_copy(instruction) ? copy_accesses(body, instruction) : std::vector<MemoryAccess>();
   MemoryAccess access;
@@ -133,6 +184,10 @@ std::vector<MemoryAccess> accesses_of(const Body& body, const Statement& instruc
   const bool is_checked =
       access.space == Space::kGeneric || access.space == Space::kGlobal || access.space == Space::kShared;
   if (!is_checked || access.address == nullptr || access.bytes == 0) return {};
+  const auto has = [&](const char* word) { return has_modifier(instruction, word); };
+  access.may_stand_for_a_byte =
+      access.bytes == 4 && access.kind != AccessKind::kWrite &&
+      (has("cas") || has("and") || has("or") || has("xor") || (opcode == "ld" && (has("relaxed") || has("acquire"))));
   access.instead = zeroing(body, instruction);
   return {access};
 }

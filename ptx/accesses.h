@@ -15,7 +15,11 @@ struct MemoryAccess {
   uint32_t bytes = 0;
   std::string_view bytes_register;  // counts in place of `bytes`, if there is one
   std::string_view unless;          // a predicate that turns the access off
-  std::string instead;              // instructions, to run if the access is skipped
+  // Hardware has no atomics narrower than a word, so the last bytes of a buffer are reached with those after them.
+  bool may_stand_for_a_byte = false;
+  // Of an instruction that a whole warp makes or skips together: code that leaves this lane's size in %pg_bytes.
+  std::string warp_size_code;
+  std::string instead;  // instructions, to run if the access is skipped
 };
 
 // In the order in which they are to be checked: a copy's destination comes first.

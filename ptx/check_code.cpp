@@ -12,10 +12,10 @@ using checked::Bounds;
 
 // Leaves in %pg_m how far into its bounds an access to shared memory starts.
 void write_shared_offset(const Check& check, uint32_t base_bits, Text& text) {
-  if (check.shared_variable.empty()) {
+  if (check.shared_low.empty()) {
     text.line("cvta.to.shared.u64 %pg_a, ", check.bounds.low, ";\ncvt.u32.u64 %pg_n, %pg_a;");
   } else {
-    text.line("mov.u32 %pg_n, ", check.shared_variable, ";");
+    text.line("mov.u32 %pg_n, ", check.shared_low, ";");
   }
   text.line(base_bits == 64 ? "cvt.u32.u64" : "mov.b32", " %pg_m, ", check.base, ";");
   text.line("sub.s32 %pg_m, %pg_m, %pg_n;\nadd.s32 %pg_m, %pg_m, ", static_cast<int32_t>(check.offset), ";");
@@ -24,7 +24,7 @@ void write_shared_offset(const Check& check, uint32_t base_bits, Text& text) {
 bool absorb(Test& test, const Test& other) {
   const auto identity = [](const Test& t) {
     const Check& c = t.check;
-    return std::tie(c.base, c.is_shared, c.bounds.low, c.bounds.size, c.bytes_register, t.guard);
+    return std::tie(c.base, c.is_shared, c.bounds.low, c.bounds.size, c.bytes_register, c.is_look_up, t.guard);
   };
   Check& check = test.check;
   if (identity(test) != identity(other) || !check.bytes_register.empty()) return false;
@@ -52,6 +52,10 @@ void Test::rename(const std::function<std::string(std::string_view)>& other_name
 // Whatever is added goes to the side of the bounds, which is the same for all threads and all rounds of a loop.
 std::string Test::code() const {
   Text text;
+  if (check.is_look_up) {
+    return cat("sub.s64 %pg_a, ", check.base, ", ", check.bounds.low, ";\nsetp.ge.or.u64 %pg_bad, %pg_a, ",
+               check.bounds.size, ", %pg_bad;\n");
+  }
   const bool is_sized_late = !check.bytes_register.empty();
   if (is_sized_late) text.line("cvt.u64.u32 %pg_b, ", check.bytes_register, ";");
   text.line("sub.s64 %pg_b, ", check.bounds.size, ", ", is_sized_late ? "%pg_b" : cat(check.bytes), ";");
@@ -60,7 +64,7 @@ std::string Test::code() const {
     text.line(
         "cvt.u32.u64 %pg_n, %pg_b;\nadd.s32 %pg_n, %pg_n, 1;\nmax.s32 %pg_n, %pg_n, 0;\nsetp.ge.u32 %pg_p, %pg_m, "
         "%pg_n;");
-    if (check.shared_variable.empty()) {
+    if (check.shared_low.empty()) {
       text.line("and.b32 %pg_n, ", check.bounds.tag, ", ", Bounds::kInSharedMemory, ";");
       text.line("setp.ne.and.u32 %pg_p, %pg_n, 0, %pg_p;");
     }

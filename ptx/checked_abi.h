@@ -72,7 +72,7 @@ struct Record {
 
 constexpr uint32_t kTallies = 1024, kGraphs = 1U << (31 - Preamble::kNodeBits);
 
-// The bounds that searches of the table have lately found, by a hash of the pointer.
+// The bounds that searches of the table have lately found, by some bits of the pointer.
 constexpr uint32_t kRecentBits = 12;
 using RecentAnswers = std::array<std::array<uint64_t, 2>, 1 << kRecentBits>;
 

@@ -24,7 +24,7 @@ struct Check {
   std::string bytes_register;  // counts in place of `bytes`, if there is one
   bool is_shared = false;      // the address is one in shared memory, not a generic one
   BoundsOperands bounds;
-  std::string shared_variable;  // where the bounds are always this variable's
+  std::string shared_low;  // where the bounds are always one variable's: its address in shared memory
   uint32_t more_tag = 0, site = 0;
   std::string instead;
   // The base is a pointer, and the bounds a guess at its own. If the guess is wrong they are searched for.

@@ -35,7 +35,7 @@ std::string with_constants(std::string_view text) {
       {"DEVICE_GRAPH_SERIALS", offsetof(DeviceSide, graph_serials)},
       {"DEVICE_TALLIES", offsetof(DeviceSide, tallies)},
       {"DEVICE_RECENT", offsetof(DeviceSide, recent)},
-      {"RECENT_SHIFT", 32 - kRecentBits},
+      {"RECENT_MASK", (1 << kRecentBits) - 1},
       {"DEVICE_TABLE", offsetof(DeviceSide, table)},
       {"HOST_HAS_NEWS", offsetof(HostSide, has_news)},
       {"HOST_RAN_OUT", offsetof(HostSide, ran_out_of_tallies)},
@@ -93,9 +93,8 @@ constexpr int kLargeGrainBits = 21, kSmallGrainBits = 9;
 // Leaves in %pg_d the place of a pointer's recent answer, less DEVICE_RECENT.
 template <typename Bits>
 std::string recent_answer(const std::string& pointer, Bits grain_bits) {
-  return cat("shr.u64 %pg_d, ", pointer, ", ", grain_bits,
-             ";\ncvt.u32.u64 %pg_m, %pg_d;\nmul.lo.u32 %pg_m, %pg_m, 0x9e3779b1;\n",
-             "shr.u32 %pg_m, %pg_m, RECENT_SHIFT;\nmad.wide.u32 %pg_d, %pg_m, EXTENT_BYTES, %pg_workspace;\n");
+  return cat("shr.u64 %pg_d, ", pointer, ", ", grain_bits, ";\nand.b64 %pg_d, %pg_d, RECENT_MASK;\n",
+             "mad.lo.s64 %pg_d, %pg_d, EXTENT_BYTES, %pg_workspace;\n");
 }
 
 // After a search for %address: %pg_p says whether it starts in that extent, and %pg_q whether the extent is live and
@@ -244,8 +243,9 @@ ret;
 }  // namespace
 
 std::string scratch_declarations() {
-  return ".reg .b64 %pg_a, %pg_b, %pg_c, %pg_d, %pg_e, %pg_f;\n.reg .b32 %pg_m, %pg_n;\n.reg .pred %pg_p, %pg_q, "
-         "%pg_bad;\n";
+  return ".reg .b64 %pg_a, %pg_b, %pg_c, %pg_d, %pg_e, %pg_f;\n.reg .b32 %pg_m, %pg_n, %pg_bytes;\n.reg .pred %pg_p, "
+         "%pg_q, "
+         "%pg_bad, %pg_fine;\n";
 }
 
 std::string judge_definition() {

@@ -9,6 +9,7 @@
 #include "ptx/loop_checks.h"
 #include "ptx/marking.h"
 #include "ptx/parser.h"
+#include "ptx/shared_alignment.h"
 #include "support/text.h"
 
 namespace ptrguard::ptx {
@@ -71,7 +72,7 @@ class Instrumenter::Builder {
       if (!module_.function(entry.first)->is_kernel) headers.line(function.header, ";");
       bodies.line(function.header, "\n{\n", function.body, "}");
     }
-    result_.text = cat(start, "\n", judge_definition(), headers.content, bodies.content);
+    result_.text = with_aligned_shared_arrays(cat(start, "\n", judge_definition(), headers.content, bodies.content));
     return std::move(result_);
   }
 

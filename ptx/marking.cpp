@@ -190,7 +190,7 @@ class Marker {
     Check check;
     check.base = address.name;
     check.offset = static_cast<int64_t>(address.value);
-    check.bytes = lineage.is_rounded ? 1 : access.bytes;
+    check.bytes = lineage.is_rounded || access.may_stand_for_a_byte ? 1 : access.bytes;
     check.bytes_register = access.bytes_register;
     check.is_shared = access.space == Space::kShared;
     check.more_tag = lineage.is_loose() ? Bounds::kLoose : 0;
@@ -213,7 +213,7 @@ class Marker {
     }
     if (variable != nullptr && access.space != Space::kGeneric && access.space != variable->space) return std::nullopt;
     check.bounds = variable != nullptr ? shadows_.of_variable(*variable) : shadows_.of(address.name);
-    if (variable != nullptr && check.is_shared) check.shared_variable = variable->name;
+    if (variable != nullptr && check.is_shared) check.shared_low = Shadows::shared_low(check.bounds);
     if (!access.unless.empty()) {
       check.bytes_register = new_register("b32");
       code_.line("selp.u32 ", check.bytes_register, ", 0, ", access.bytes, ", ", access.unless, ";");
@@ -223,12 +223,23 @@ class Marker {
     return check;
   }
 
+  // The check stands before an instruction that only notes its outcome, and the warp then decides as one.
+  void write_for_warp(const Statement& statement, const MemoryAccess& access, Check check) {
+    check.instead = "mov.pred %pg_fine, 0;\n";
+    result_.checks.push_back(std::move(check));
+    code_.line(access.warp_size_code, kCheckMark, " ", result_.checks.size() - 1, ";\nmov.pred %pg_fine, 1;");
+    code_.line("vote.sync.all.pred %pg_fine, %pg_fine, -1;\n@%pg_fine ", statement.text);
+    for (const std::string_view line : split(access.instead, '\n')) code_.line(line.empty() ? "" : "@!%pg_fine ", line);
+  }
+
   void write_instruction(const Statement& statement) {
     if (opcode_of(statement) == "setmaxnreg") throw Unsupported("it sets its own register count");
     if (const std::string_view kind = unchecked_kind(statement); !kind.empty()) result_.unchecked.emplace(kind);
     const size_t first = result_.checks.size();
     for (const MemoryAccess& access : accesses_of(body_, statement)) {
-      if (auto check = check_for(access)) result_.checks.push_back(std::move(*check));
+      std::optional<Check> check = check_for(access);
+      if (check && !access.warp_size_code.empty()) return write_for_warp(statement, access, std::move(*check));
+      if (check) result_.checks.push_back(std::move(*check));
     }
     for (size_t i = first; i < result_.checks.size(); ++i) code_.line(kCheckMark, " ", i, ";");
     code_.line(statement.text);

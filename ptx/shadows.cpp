@@ -36,6 +36,13 @@ std::string Shadows::variable_code(const Variable& variable, const BoundsOperand
   Text text;
   text.line("mov.u64 %pg_a, ", variable.name, ";\ncvta.", is_shared ? "shared" : "global", ".u64 ", bounds.low,
             ", %pg_a;");
+  if (is_shared) {
+    // Adding a zero that the assembler cannot foresee keeps it from working the address out again, slowly, at each
+    // test.
+    prologue_.line(".reg .b32 ", shared_low(bounds), ";");
+    text.line("shr.u64 %pg_b, %pg_workspace, 63;\nadd.s64 %pg_a, %pg_a, %pg_b;\ncvt.u32.u64 ", shared_low(bounds),
+              ", %pg_a;");
+  }
   if (variable.size == 0) text.line("mov.u32 %pg_m, %dynamic_smem_size;\ncvt.u64.u32 ", bounds.size, ", %pg_m;");
   if (variable.size != 0) text.line("mov.b64 ", bounds.size, ", ", variable.size, ";");
   text.line("mov.b32 ", bounds.tag, ", ",

@@ -25,6 +25,8 @@ class Shadows {
   BoundsOperands of(std::string_view name);
   BoundsOperands of_variable(const Variable& variable);
 
+  static std::string shared_low(const BoundsOperands& of_variable) { return of_variable.low + "_shared"; }
+
   // What must follow the definition of a register that carries its bounds.
   std::string update(const Definition& definition);
 

@@ -246,9 +246,6 @@ std::vector<std::string> Wording::explanation(const Finding& finding) {
   if (finding.launch) {
     lines.push_back("kernel " + launch_text(*finding.launch) +
                     (finding.argument ? ", " + argument_text(*finding.argument) : ""));
-    if (finding.launch->ordinal != 0 && finding.evidence == Evidence::kObserved)
-      lines.push_back("This was launch " + std::to_string(finding.launch->ordinal) +
-                      (finding.launch->in_graph ? " of its graph." : " of that kernel."));
     if (finding.launch->in_graph) {
       const std::string captured = at(finding.launch->captured_at);
       lines.push_back("The kernel is a node of the graph being launched" +
@@ -260,6 +257,9 @@ std::vector<std::string> Wording::explanation(const Finding& finding) {
   if (finding.pointer && (finding.argument || !finding.red_zone)) lines.push_back(pointer_text(finding));
   if (finding.red_zone) lines.push_back(red_zone_text(finding));
   if (finding.access) lines.push_back(access_text(finding));
+  if (finding.launch && finding.launch->ordinal != 0)
+    lines.push_back("This is launch " + std::to_string(finding.launch->ordinal) +
+                    (finding.launch->in_graph ? " of its graph." : " of that kernel."));
   if (finding.fault) lines.push_back(fault_text(finding));
   return lines;
 }

@@ -42,15 +42,6 @@ bool is_start_up(const Frame& frame) {
   return starts_with_any(base_name(frame.module), {"libc.so", "libc-", "libpthread"}) || frame.function == "_start";
 }
 
-bool is_library_header(std::string_view file) {
-  for (const char* folder :
-       {"/include/c++/", "/thrust/", "/cub/", "/cuda/std/", "/cccl/", "-linux/include/", "/cuda/include/",
-        "/bin/../include/", "/include/crt/", "/Kokkos_", "/torch/include/", "/pybind11/"}) {
-    if (contains(file, folder)) return true;
-  }
-  return starts_with(file, "/usr/include/");
-}
-
 // The interpreter, its standard modules such as ctypes, and what they call foreign functions with.
 bool is_interpreter(const Frame& frame) {
   const std::string_view module = base_name(frame.module);
@@ -84,6 +75,15 @@ const Frame* user_frame_under_python(const std::vector<Frame>& frames) {
 }
 
 }  // namespace
+
+bool is_library_header(std::string_view file) {
+  for (const char* folder :
+       {"/include/c++/", "/thrust/", "/cub/", "/cuda/std/", "/cccl/", "-linux/include/", "/cuda/include/",
+        "/bin/../include/", "/include/crt/", "/Kokkos_", "/torch/include/", "/pybind11/"}) {
+    if (contains(file, folder)) return true;
+  }
+  return starts_with(file, "/usr/include/");
+}
 
 std::vector<Frame> with_python(std::vector<Frame> native, const std::vector<PythonFrame>& python) {
   if (python.empty()) return native;

@@ -30,6 +30,9 @@ std::vector<Frame> with_python(std::vector<Frame> native, const std::vector<Pyth
 // among them the host function that bears the kernel's name. Drops the C library's start-up frames too.
 std::vector<Frame> folded(std::vector<Frame> frames, const std::string& kernel_name = {});
 
+// Whether a source file is the toolkit's, the system's or a well-known library's.
+bool is_library_header(std::string_view file);
+
 // The innermost frame that the user wrote, as opposed to one in a toolkit header or a vendor library. May be null.
 // Under Python it is the line of the user's own script, where there is one.
 const Frame* user_frame(const std::vector<Frame>& frames);

@@ -1,5 +1,6 @@
 // Bad accesses that no rehearsal can foresee, since a kernel works out each index.
 #include <cuda_pipeline.h>
+#include <mma.h>
 
 #include <cuda/barrier>
 #include <thread>
@@ -119,6 +120,29 @@ __global__ void search(int* out, const int* keys, const long* wanted) {
   long i = 0;
   while (keys[i] != *wanted) ++i;  // at: search
   *out = static_cast<int>(i);
+}
+
+__global__ void tile_product(float* out, const half* in, const long* row) {
+  namespace wmma = nvcuda::wmma;
+  wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> a;
+  wmma::fragment<wmma::matrix_b, 16, 16, 16, half, wmma::col_major> b;
+  wmma::fragment<wmma::accumulator, 16, 16, 16, float> c;
+  wmma::fill_fragment(c, 0);
+  wmma::load_matrix_sync(a, in + 16, 32);
+  wmma::load_matrix_sync(b, in + *row * 32, 32);  // at: tile
+  wmma::mma_sync(c, a, b, c);
+  wmma::store_matrix_sync(out, c, 16, wmma::mem_row_major);
+}
+
+// Only the first eight lanes' addresses count.
+__global__ void matrix_rows(int* out, const long* row) {
+  __shared__ int4 rows[8];
+  rows[threadIdx.x % 8] = int4{1, 1, 1, 1};
+  __syncwarp();
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(rows + *row + threadIdx.x));
+  int value = 0;
+  asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(value) : "r"(address));  // at: rows
+  *out = value;
 }
 
 // Loops of these kinds are tested before their first round.
@@ -330,6 +354,8 @@ int main(int argc, char** argv) {
        {"search", [] { search<<<1, 1>>>(zeros(1), zeros(100), computed(9)); }},
        {"up", [] { up<<<1, 3>>>(zeros(100), computed(120)); }},
        {"down", [] { down<<<1, 1>>>(zeros(1), zeros(100), computed(52)); }},
+       {"tile", [] { tile_product<<<1, 32>>>(device<float>(256), device<half>(16 * 32), computed(1)); }},
+       {"rows", [] { matrix_rows<<<1, 32>>>(zeros(1), computed(2)); }},
        {"neighbour", into_neighbour},
        {"late", late_launch},
        {"graph", [] { in_graph(false, false, false); }},

@@ -39,7 +39,7 @@ def build(source, *flags):
     text = source.read_text()
     link = re.search(r"^// link: (.*)", text, re.M)
     command = ["nvcc", "-std=c++17", "-w", f"-I{ROOT}/include", str(source), *flags, *shlex.split(link[1] if link else "")]
-    headers = [path.read_text() for path in (APPS / "scenarios/scenario.h", *ROOT.glob("include/*.h"))]
+    headers = [path.read_text() for path in (*sorted(APPS.glob("scenarios/*.h")), *ROOT.glob("include/*.h"))]
     binary = CACHE / f"{source.stem}-{hashlib.sha1(repr((text, headers, command)).encode()).hexdigest()[:10]}"
     CACHE.mkdir(parents=True, exist_ok=True)
     with open(f"{binary}.lock", "w") as lock:

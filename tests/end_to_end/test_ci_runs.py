@@ -93,7 +93,7 @@ add_test(NAME no_cuda COMMAND ${{CMAKE_COMMAND}} -E true)
                             "-o", app], check=True)
             for name, status, text in (("clean", 0, "1 allocation"), ("double", 9, "[double-free]"), ("heap", 1, "heap-buffer-overflow")):
                 with self.subTest(name, flags=flags):
-                    done = self.command("run", "--exitcode=9", app, name, LD_LIBRARY_PATH=STAND_IN, ASAN_OPTIONS="detect_leaks=0")
+                    done = self.command("run", "--exitcode=9", app, name, LD_LIBRARY_PATH=STAND_IN)
                     self.assertEqual(done.returncode, status, done.stderr)
                     self.assertIn(text, done.stderr)
         self.assertTrue(self.command("run", "printenv", "ASAN_OPTIONS", ASAN_OPTIONS="mine=1").stdout.endswith(":mine=1\n"))

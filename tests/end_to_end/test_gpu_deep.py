@@ -107,6 +107,10 @@ class Rewritten(DeepTest):
         self.assertIn("value 0\n", self.result.out)
         self.assertEqual(self.error("bulk", "bulk")["access"]["size"], 256)
 
+    def test_matrix_instructions(self):
+        self.assertEqual(self.error("tile", "tile")["access"]["size"], 15 * 64 + 32)
+        self.assertEqual(self.error("rows", "rows")["count"], 2)
+
     def test_a_search_that_would_never_end(self):
         self.error("search", "search")
         self.assertIn("were ended", self.result.err)
