@@ -24,7 +24,10 @@ void Sanitizer::announce() {
 ThreadState& Sanitizer::adopt_thread() {
   const Range stack = services.provenance.thread_stacks().enter();
   const Lock lock(threads_mutex_);
-  if (idle_threads_.empty()) idle_threads_.push_back(&threads_.emplace_back());
+  if (idle_threads_.empty()) {
+    idle_threads_.reserve(threads_.size() + 1);  // so that retiring cannot fail
+    idle_threads_.push_back(&threads_.emplace_back());
+  }
   ThreadState& thread = *idle_threads_.back();
   idle_threads_.pop_back();
   thread.id = current_thread_id();
@@ -44,6 +47,7 @@ void Sanitizer::measure(Coverage& coverage) {
   coverage.kernels_executed = services.driver.runs_kernels();
   if (!coverage.kernels_executed)
     coverage.gaps.emplace_back("what kernels compute: there is no GPU, so none was executed");
+  failures.measure(coverage);
   deep.measure(coverage);
   const Lock lock(threads_mutex_);
   for (const ThreadState& thread : threads_) {
@@ -58,10 +62,14 @@ bool Sanitizer::collect_in_flight(std::vector<LaunchRecord>& in_flight) {
   return is_whole;
 }
 
-int Sanitizer::finish(int status) {
-  if (services.options.detect_leaks) report_leaks(services, lifetimes.never_released());
-  const Totals totals = services.reporter.finish();
-  return totals.errors != 0 && (status & 0xff) == 0 ? services.options.exitcode : status;
+void Sanitizer::finish() {
+  if (services.options.detect_leaks && !failures.is_off(Check::kAll))
+    report_leaks(services, lifetimes.never_released());
+  services.reporter.finish();
+}
+
+int Sanitizer::exit_status(int programs_own) const {
+  return services.reporter.has_errors() && (programs_own & 0xff) == 0 ? services.options.exitcode : programs_own;
 }
 
 }  // namespace ptrguard

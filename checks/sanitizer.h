@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "checks/deep_graphs.h"
+#include "checks/failures.h"
 #include "checks/graph_check.h"
 #include "checks/lifetimes.h"
 
@@ -20,8 +21,10 @@ class Sanitizer {
   ThreadState& adopt_thread();
   void retire_thread(ThreadState& thread);
 
-  // Writes the summary and the complete report, and returns the status that the process should end with.
-  int finish(int status);
+  // Writes the summary and the complete report.
+  void finish();
+  // What the process should end with, in place of the program's own. It takes no lock.
+  int exit_status(int programs_own) const;
 
  private:
   void measure(Coverage& coverage);
@@ -33,6 +36,7 @@ class Sanitizer {
   std::vector<ThreadState*> idle_threads_;
 
  public:
+  Failures failures;
   Services services;
   KernelTracker kernels{services};
   Watch watch{services};

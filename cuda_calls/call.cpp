@@ -1,19 +1,40 @@
 #include "cuda_calls/call.h"
 
+#include "support/text.h"
+
 namespace ptrguard {
+namespace {
+
+bool starts_kernels(const CallSpec& spec) {
+  return starts_with_any(spec.name, {"cuLaunchKernel", "cuLaunchCooperativeKernel", "cuGraphLaunch"});
+}
+
+bool transfers(const CallSpec& spec) { return starts_with_any(spec.name, {"cuMemcpy", "cuMemset"}); }
+
+}  // namespace
 
 void Call::write_first_report() {
   if (!t_context.process->has_report.exchange(true)) sanitizer.services.reporter.flush();
 }
 
+// A copy is checked on entry. What follows on exit keeps the records, and goes on without the check.
+Check Call::check_in_progress() const {
+  if (starts_kernels(spec_)) return Check::kLaunches;
+  return transfers(spec_) && entering() ? Check::kCopies : Check::kAll;
+}
+
+bool Call::skips_adapter() {
+  const Check check = check_in_progress();
+  if (!sanitizer.failures.is_off(check)) return false;
+  if (check == Check::kLaunches && entering())
+    thread.counters.add(starts_with(spec_.name, "cuGraph") ? Counter::kGraphLaunches : Counter::kLaunchesSeen);
+  return true;
+}
+
 void Call::note_failure(const char* what) noexcept {
-  has_failed_ = true;
   if (answer != Status::kSuccess) answer.reset();  // what has been done must not be done again
-  try {
-    sanitizer.services.reporter.add_gap(std::string("calls of ") + name() +
-                                        ", after a failure inside ptrguard: " + what);
-  } catch (const std::exception&) {  // out of memory; the program's call goes on regardless
-  }
+  thread.copying.reset();
+  sanitizer.failures.turn_off(check_in_progress(), name(), what, sanitizer.services.reporter);
 }
 
 }  // namespace ptrguard

@@ -51,14 +51,15 @@ class Call {
       if (spec_.level == Level::kDriver) t_context.process->driver.attach();
       if (!t_context.process->has_report.load(std::memory_order_relaxed)) write_first_report();
       started = sanitizer.services.timeline.now();
-      adapt();
+      if (!sanitizer.failures.any() || !skips_adapter()) adapt();
     });
   }
   template <typename Adapt>
   void leave(Status status, Adapt adapt) {
     status_ = status;
     guarded([&] {
-      if (!has_failed_) adapt();
+      if (!sanitizer.failures.any() || !skips_adapter()) adapt();
+      if (sanitizer.failures.is_off(Check::kLaunches)) return;  // what is in flight is no longer known
       if (spec_.level == Level::kDriver) sanitizer.deep.collect(name());
       sanitizer.faults.observe(status, name());
     });
@@ -67,7 +68,8 @@ class Call {
   // After the real function has run out of memory: gives the quarantine up, and returns whether to call it again.
   bool make_room() {
     bool freed = false;
-    guarded([&] { freed = spec_.level == Level::kDriver && sanitizer.quarantine.give_up(); });
+    if (spec_.level == Level::kDriver && !sanitizer.failures.is_off(Check::kAll))
+      guarded([&] { freed = sanitizer.quarantine.give_up(); });
     return freed;
   }
 
@@ -105,20 +107,24 @@ class Call {
   void guarded(Work work) {
     int& errno_here = *t_context.errno_location;
     const int error = errno_here;
+    t_context.in_checks = true;
     try {
       work();
     } catch (const std::exception& failure) {
       note_failure(failure.what());
     }
+    t_context.in_checks = false;
     errno_here = error;
   }
   void write_first_report();
+  // After a failure inside ptrguard, the check that it happened in stays off.
+  Check check_in_progress() const;
+  bool skips_adapter();
   void note_failure(const char* what) noexcept;
 
   const CallSpec& spec_;
   void* const real_;
   std::optional<Status> status_;
-  bool has_failed_ = false;
 };
 
 }  // namespace ptrguard

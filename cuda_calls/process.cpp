@@ -1,14 +1,14 @@
 #include "cuda_calls/process.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
 #include <cerrno>
 #include <cstdlib>
 #include <utility>
 
 #include "support/files.h"
-#include "support/text.h"
+#include "support/fork_gate.h"
+#include "support/standard_error.h"
 
 namespace ptrguard {
 
@@ -20,6 +20,11 @@ std::atomic<Process*> g_process{nullptr};
 std::atomic<bool> g_stands_down{false};
 pthread_key_t g_thread_key;
 pthread_once_t g_handlers_installed = PTHREAD_ONCE_INIT;
+
+// In pieces, since the cause may be that there is no memory to join them in.
+void say_why(const char* problem, const char* cause) {
+  for (const char* piece : {"ptrguard: ", problem, ": ", cause, "\n"}) write_standard_error(piece);
+}
 
 void on_thread_exit(void* /*unused*/) {
   if (t_context.process != nullptr) t_context.process->sanitizer.retire_thread(*t_context.state);
@@ -37,27 +42,31 @@ void on_fork_in_child() {
 void on_process_exit(int status, void* /*unused*/) {
   Process* process = g_process;
   if (process == nullptr) return;
-  t_context.in_driver_call = true;
-  int wanted = status;
+  const bool was_inside = std::exchange(t_context.in_driver_call, true);
   try {
-    wanted = process->sanitizer.finish(status);
+    if (t_context.in_checks) {  // the locks that this thread holds will never be released
+      say_why("cannot finish the report", "a signal handler called exit in the middle of a check");
+    } else {
+      process->sanitizer.finish();
+    }
   } catch (const std::exception& error) {
-    write_all(STDERR_FILENO, "ptrguard: cannot finish the report: " + printable(error.what()) + "\n");
+    say_why("cannot finish the report", error.what());
   }
-  t_context.in_driver_call = false;
+  t_context.in_driver_call = was_inside;
+  const int wanted = process->sanitizer.exit_status(status);
   // glibc lets a handler call exit again: the remaining handlers run, streams are flushed, and the new status holds.
   if (wanted != status) std::exit(wanted);
 }
 
 void before_runtime_ends() {
   Process* process = g_process;
-  if (process == nullptr || std::exchange(t_context.in_driver_call, true)) return;
+  if (process == nullptr || process->sanitizer.failures.is_off(Check::kLaunches)) return;
+  if (std::exchange(t_context.in_driver_call, true)) return;
   try {
     process->sanitizer.deep.close();
     process->sanitizer.quarantine.inspect_all();
   } catch (const std::exception& error) {
-    write_all(STDERR_FILENO,
-              "ptrguard: cannot take a last look at the GPU's memory: " + printable(error.what()) + "\n");
+    process->sanitizer.failures.turn_off(Check::kAll, "exit", error.what(), process->sanitizer.services.reporter);
   }
   t_context.in_driver_call = false;
 }
@@ -65,6 +74,7 @@ void before_runtime_ends() {
 void install_handlers() {
   pthread_key_create(&g_thread_key, on_thread_exit);
   pthread_atfork(nullptr, nullptr, on_fork_in_child);
+  install_fork_gate();
 }
 
 // Registered this early, the handler runs after the program's own and after every library's destructors.
@@ -94,6 +104,7 @@ Process* existing_process() { return g_process; }
 
 bool join_process() {
   if (g_stands_down) return false;
+  const int programs_errno = errno;
   t_context.in_driver_call = true;
   try {
     pthread_once(&g_handlers_installed, install_handlers);
@@ -104,9 +115,16 @@ bool join_process() {
     t_context.process = process;
     pthread_setspecific(g_thread_key, process);
   } catch (const std::exception& error) {
-    if (!g_stands_down.exchange(true))
-      write_all(STDERR_FILENO, "ptrguard: cannot start, so nothing is checked: " + printable(error.what()) + "\n");
+    // The records would lack this thread's calls.
+    const bool is_first = !g_stands_down.exchange(true);
+    if (Process* process = g_process) {
+      process->sanitizer.failures.turn_off(Check::kAll, "a thread's first call", error.what(),
+                                           process->sanitizer.services.reporter);
+    } else if (is_first) {
+      say_why("cannot start, so nothing is checked", error.what());
+    }
   }
+  errno = programs_errno;
   t_context.in_driver_call = false;
   return t_context.process != nullptr;
 }

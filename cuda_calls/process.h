@@ -24,6 +24,7 @@ struct ThreadContext {
   int* errno_location;        // finding it is a call into libc
   const char* runtime_call;   // the one in progress, if it was seen
   bool in_driver_call;        // or in ptrguard's own code: CUDA calls from here are not the program's
+  bool in_checks;             // where ptrguard may hold its locks
   bool transfer_was_checked;  // by the runtime call in progress
 };
 

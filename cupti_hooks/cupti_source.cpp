@@ -113,6 +113,8 @@ void consider_cupti(const CallSpec& spec, Address caller) noexcept {
 void yield_cupti() noexcept {
   if (t_context.in_driver_call) return;
   State before = g_state;
+  // In a forked child, the thread that was subscribing is gone, and the subscription is the parent's.
+  if (before != State::kIdle && existing_process() == nullptr) return;
   while (before == State::kBusy || !g_state.compare_exchange_weak(before, State::kClosed)) before = g_state;
   if (before != State::kSubscribed) return;
   as_own_work([] {

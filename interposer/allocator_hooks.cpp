@@ -89,6 +89,7 @@ bool may_release(void* block, const char* function) {
   HostHeap* heap = heap_to_tell();
   if (heap == nullptr || block == nullptr || heap->remove(Address::of(block))) return true;
   if (existing_process() == nullptr || t_context.in_driver_call || t_context.runtime_call != nullptr) return true;
+  if (existing_process()->sanitizer.failures.is_off(Check::kAll)) return true;
   const auto allocation = existing_process()->sanitizer.services.map().live_at(Address::of(block));
   if (!allocation || allocation->kind == MemoryKind::kRegistered || !Call::is_news(Level::kDriver)) return true;
   const CallSpec spec{function, "", Level::kDriver, 0, false};

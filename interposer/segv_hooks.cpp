@@ -2,9 +2,9 @@
 // handler as ever, through hooks that keep it here.
 #include "interposer/segv_hooks.h"
 
-#include <dlfcn.h>
 #include <sys/mman.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -12,6 +12,7 @@
 
 #include "checks/host_access.h"
 #include "cuda_calls/process.h"
+#include "interposer/next_function.h"
 #include "stacks/guarded_read.h"
 #include "support/bytes.h"
 
@@ -24,16 +25,11 @@ using Sigaction = int(int, const struct sigaction*, struct sigaction*);
 std::array<struct sigaction, 8> g_program_actions;
 std::atomic<size_t> g_written{0}, g_current{0};
 std::atomic<bool> g_watching{false};
-
-template <typename Function>
-Function* next_function(std::atomic<Function*>& cache, const char* name) {
-  if (cache == nullptr) cache = reinterpret_cast<Function*>(system_dlsym()(RTLD_NEXT, name));
-  return cache;
-}
+std::atomic<pid_t> g_watched_process{0};
 
 int real_sigaction(int number, const struct sigaction* action, struct sigaction* previous) {
-  static std::atomic<Sigaction*> cache{nullptr};
-  return next_function(cache, "sigaction")(number, action, previous);
+  static NextFunction<Sigaction> next("sigaction");
+  return next.get()(number, action, previous);
 }
 
 bool is_function(const struct sigaction& action) {
@@ -93,7 +89,10 @@ __attribute__((noinline)) void explain_on_own_stack(Explanation explanation, con
   if (memory == MAP_FAILED) return;
   t_explaining = &explanation;
   const bool was_inside = std::exchange(t_context.in_driver_call, true);
-  explanation.fault.stack = stack_of_fault(explanation.process->sanitizer.services.stacks, interrupted);
+  try {
+    explanation.fault.stack = stack_of_fault(explanation.process->sanitizer.services.stacks, interrupted);
+  } catch (const std::bad_alloc&) {  // it is explained without one
+  }
   explanation.fault.is_write = is_write(interrupted);
   auto* contexts = static_cast<ucontext_t*>(memory);  // at the far end of the new stack, not on the small one
   getcontext(&contexts[0]);
@@ -127,7 +126,7 @@ void on_segmentation_fault(int number, siginfo_t* info, void* context) {
   if (is_fault) escape_guarded_read(*static_cast<ucontext_t*>(context));
   const Address address = Address::of(info->si_addr);
   Process* process = existing_process();
-  if (is_fault && process != nullptr && t_explaining == nullptr &&
+  if (is_fault && process != nullptr && t_explaining == nullptr && !process->sanitizer.failures.is_off(Check::kAll) &&
       may_explain_host_fault(process->sanitizer.services, t_context.state, address)) {
     explain_on_own_stack({process, {address, StackId::kNone, std::nullopt, is_function(theirs)}},
                          *static_cast<ucontext_t*>(context));
@@ -148,15 +147,18 @@ int set_action(int number, const struct sigaction* action, struct sigaction* pre
   real_sigaction(number, nullptr, &present);
   // Somebody may have gone past these hooks, and then theirs is the handler.
   if (present.sa_sigaction == on_segmentation_fault) present = g_program_actions[g_current];
-  const int result = action != nullptr && action->sa_sigaction != on_segmentation_fault ? adopt(*action) : 0;
+  int result = 0;
+  // A child is not watched. After a vfork, as in Python's subprocess, it would overwrite its parent's handler here.
+  if (action != nullptr && action->sa_sigaction != on_segmentation_fault)
+    result = getpid() == g_watched_process ? adopt(*action) : real_sigaction(number, action, nullptr);
   if (previous != nullptr) *previous = present;
   return result;
 }
 
 using Signal = sighandler_t(int, sighandler_t);
 
-sighandler_t set_handler(std::atomic<Signal*>& cache, const char* name, int flags, int number, sighandler_t handler) {
-  if (number != SIGSEGV || !g_watching || handler == SIG_ERR) return next_function(cache, name)(number, handler);
+sighandler_t set_handler(NextFunction<Signal>& next, int flags, int number, sighandler_t handler) {
+  if (number != SIGSEGV || !g_watching || handler == SIG_ERR) return next.get()(number, handler);
   struct sigaction action {
   }, previous{};
   action.sa_handler = handler;
@@ -168,6 +170,7 @@ sighandler_t set_handler(std::atomic<Signal*>& cache, const char* name, int flag
 
 void watch_segmentation_faults() {
   struct sigaction present {};
+  g_watched_process = getpid();
   if (g_watching.exchange(true) || real_sigaction(SIGSEGV, nullptr, &present) != 0) return;
   adopt(present);
 }
@@ -182,14 +185,14 @@ __attribute__((visibility("default"))) int sigaction(int number, const struct si
 }
 
 __attribute__((visibility("default"))) sighandler_t signal(int number, sighandler_t handler) noexcept {
-  static std::atomic<ptrguard::Signal*> cache{nullptr};
-  return ptrguard::set_handler(cache, "signal", SA_RESTART, number, handler);
+  static ptrguard::NextFunction<ptrguard::Signal> next("signal");
+  return ptrguard::set_handler(next, SA_RESTART, number, handler);
 }
 
 // What `signal` means in strict ISO C.
 __attribute__((visibility("default"))) sighandler_t __sysv_signal(int number, sighandler_t handler) noexcept {
-  static std::atomic<ptrguard::Signal*> cache{nullptr};
-  return ptrguard::set_handler(cache, "__sysv_signal", static_cast<int>(SA_RESETHAND) | SA_NODEFER, number, handler);
+  static ptrguard::NextFunction<ptrguard::Signal> next("__sysv_signal");
+  return ptrguard::set_handler(next, static_cast<int>(SA_RESETHAND) | SA_NODEFER, number, handler);
 }
 
 }  // extern "C"

@@ -105,21 +105,28 @@ FindingId Reporter::add(Finding finding) {
                     plain = finding_text(entry, wording_, symbolizer_, false);
 
   const Lock lock(mutex_);
-  const auto place = by_identity_.emplace(key, FindingId{records_.size()});
-  if (place.second) records_.emplace_back();
-  Record& record = records_[static_cast<size_t>(place.first->second)];
-  if (!place.second) {
-    if (record.entry.finding.severity >= entry.finding.severity) {  // another thread was quicker
-      count_repeat(record, entry.count);
-      return place.first->second;
+  const auto known = by_identity_.find(key);
+  const FindingId id = known != by_identity_.end() ? known->second : FindingId{records_.size()};
+  if (known == by_identity_.end()) {
+    // Where memory runs out, there is both a record and its key, or neither.
+    std::map<std::string, FindingId> new_key{{key, id}};
+    records_.push_back({std::move(entry), std::move(json)});
+    by_identity_.merge(new_key);
+  } else {
+    Record& earlier = records_[static_cast<size_t>(id)];
+    if (earlier.entry.finding.severity >= entry.finding.severity) {  // another thread was quicker
+      count_repeat(earlier, entry.count);
+      return id;
     }
-    entry.first_seen = record.entry.first_seen;
-    entry.count = std::max(entry.count, record.entry.count);
+    entry.first_seen = earlier.entry.first_seen;
+    entry.count = std::max(entry.count, earlier.entry.count);
+    earlier = {std::move(entry), std::move(json)};
   }
-  record = {std::move(entry), std::move(json)};
+  const Record& record = records_[static_cast<size_t>(id)];
+  if (record.entry.standing == Standing::kNew && record.entry.finding.severity == Severity::kError) has_errors_ = true;
   log_finding(record.entry, log_.wants_colour() ? coloured : plain);
   write_reports(finished_);
-  return place.first->second;
+  return id;
 }
 
 void Reporter::log_finding(const Entry& entry, const std::string& text) {
@@ -145,6 +152,15 @@ void Reporter::count_repeat(Record& record, uint64_t times) {
 void Reporter::say(const std::string& message) {
   const Lock lock(mutex_);
   say_locked(message);
+}
+
+void Reporter::say_in_distress(const char* line) noexcept {
+  try {
+    const Lock lock(mutex_);
+    log_.write(line);
+    write_reports(finished_);
+  } catch (const std::exception&) {  // the next report that can be written will show it
+  }
 }
 
 void Reporter::say_locked(const std::string& message) {
@@ -201,7 +217,8 @@ void Reporter::write_reports(bool complete) {
   for (ReportFile& file : files_) {
     const std::string problem = file.write(report, complete);
     // The folder of `ptrguard run` goes when its program ends, which a child may outlive.
-    if (!problem.empty() && has_user_report_ && &file == &files_.front()) say_locked(problem);
+    const bool is_users = has_user_report_ && &file == &files_.front();
+    if (!problem.empty() && (is_users || file_exists(directory_of(file.path())))) say_locked(problem);
   }
 }
 

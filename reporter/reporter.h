@@ -1,6 +1,7 @@
 // Takes findings from any thread, folds repeats, and keeps the log and the report up to date.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <functional>
 #include <map>
@@ -33,6 +34,8 @@ class Reporter {
 
   // A line for the log, said once.
   void say(const std::string& message);
+  // A whole line, which is written even if there is no memory left. The report follows if it can.
+  void say_in_distress(const char* line) noexcept;
   // Something that is not being checked, for the summary and the coverage.
   void add_gap(const std::string& gap);
   void set_cupti_state(const std::string& state, bool is_only_source = false);
@@ -40,6 +43,8 @@ class Reporter {
   void flush();
   // Writes the summary and the complete report. Only new findings count.
   Totals finish();
+  // Whether any new finding is an error. It takes no lock.
+  bool has_errors() const { return has_errors_; }
   std::vector<Entry> entries() const;
 
  private:
@@ -73,6 +78,7 @@ class Reporter {
   size_t logged_ = 0;
   Coverage stated_;
   Time last_written_;
+  std::atomic<bool> has_errors_{false};
   bool finished_ = false, has_said_problems_ = false;
 };
 

@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "support/files.h"
+#include "support/standard_error.h"
 #include "support/text.h"
 
 namespace ptrguard {
@@ -25,13 +26,13 @@ bool TextLog::wants_colour() const { return path_.empty() && takes_colour(STDERR
 // The file is opened for each message: the program may close or reuse any descriptor that is kept.
 void TextLog::write(std::string_view text) {
   if (!path_.empty()) {
-    const Descriptor file(path_, O_WRONLY | O_CREAT | O_APPEND);
+    const Descriptor file(path_, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK);  // a pipe may have no reader
     if (file && write_all(file.number(), text)) return;
-    write_all(STDERR_FILENO, "ptrguard: cannot write the log " + printable(path_) + ": " + error_text(errno) +
-                                 "; using standard error\n");
+    write_standard_error("ptrguard: cannot write the log " + printable(path_) + ": " + error_text(errno) +
+                         "; using standard error\n");
     path_.clear();
   }
-  write_all(STDERR_FILENO, text);
+  write_standard_error(text);
 }
 
 }  // namespace ptrguard

@@ -55,6 +55,8 @@ find_missing_for() {
       need_command python3 python3
       need_module jsonschema python3-jsonschema
       need_command gfortran gfortran
+      need_command git git
+      command -v javac > /dev/null || optional+=(default-jdk-headless)
       need_header CLI/CLI.hpp libcli11-dev
       need_header gtest/gtest.h libgtest-dev
       need_header gmock/gmock.h libgmock-dev

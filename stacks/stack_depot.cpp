@@ -6,8 +6,10 @@
 #include <array>
 
 #include "stacks/stack_memo.h"
+#include "support/fork_gate.h"
 #include "support/hash.h"
 #include "support/loaded_objects.h"
+#include "support/no_cancellation.h"
 
 namespace ptrguard {
 namespace {
@@ -56,6 +58,8 @@ __attribute__((noinline)) StackId StackDepot::capture_native(StackMemo* memo) {
   if (!kCallsPushReturnAddress) memo = nullptr;
   if (const StackId known = memo != nullptr ? memo->recall(anchor) : StackId::kNone; known != StackId::kNone)
     return known;
+  const NoFork no_fork;
+  const NoCancellation no_cancellation;  // libunwind probes memory with read and write
   std::array<Address, Trace::kMostFrames> frames;
   if (backtrace_ != nullptr) {
     std::array<void*, Trace::kMostFrames> pointers{};

@@ -6,7 +6,9 @@
 #include PTRGUARD_BACKTRACE_HEADER
 #endif
 
+#include "support/fork_gate.h"
 #include "support/loaded_objects.h"
+#include "support/no_cancellation.h"
 #include "support/text.h"
 
 namespace ptrguard {
@@ -54,6 +56,9 @@ void Symbolizer::follow_loader() {
   if (generation == generation_) return;
   generation_ = generation;
   state_ = read_debug_information();
+  // Another library may lie where one was. The names in one that has only gone stay good.
+  for (auto known = resolved_.begin(); known != resolved_.end();)
+    known = loader_name_at(Address(known->first)) != nullptr ? resolved_.erase(known) : std::next(known);
 }
 
 std::optional<HostSymbol> Symbolizer::look_up_symbol(Address address) {
@@ -69,7 +74,6 @@ std::vector<Frame> Symbolizer::resolve(Address pc) {
   const auto place = object_at(pc);
   if (!place) return frames;
   if (!is_cuda_plumbing(place->object.path)) {
-    follow_loader();
     if (state_ != nullptr) frames = source_frames(state_, pc);
     if (frames.empty()) frames.emplace_back();
     if (frames.back().function.empty()) {
@@ -84,7 +88,10 @@ std::vector<Frame> Symbolizer::resolve(Address pc) {
 }
 
 std::vector<Frame> Symbolizer::frames(StackId stack, const std::string& kernel_name) {
+  const NoCancellation no_cancellation;
+  const NoFork no_fork;
   const std::lock_guard<std::mutex> lock(mutex_);
+  follow_loader();
   std::vector<Frame> frames;
   std::vector<PythonFrame> python;
   for (const Address return_address : depot_.return_addresses(stack)) {
@@ -101,6 +108,8 @@ std::vector<Frame> Symbolizer::frames(StackId stack, const std::string& kernel_n
 }
 
 std::optional<HostSymbol> Symbolizer::symbol_at(Address address) {
+  const NoCancellation no_cancellation;
+  const NoFork no_fork;
   const std::lock_guard<std::mutex> lock(mutex_);
   follow_loader();
   return look_up_symbol(address);

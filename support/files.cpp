@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -9,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <climits>
 #include <csignal>
@@ -45,9 +47,41 @@ class WriteSignalsHeld {
   sigset_t held_{}, previous_{};
 };
 
+// Somebody else may have made the descriptor non-blocking. A reader that has stopped is given up on.
+bool becomes_writable(int descriptor) {
+  constexpr int kPatienceMs = 5000;
+  pollfd wanted{descriptor, POLLOUT, 0};
+  return poll(&wanted, 1, kPatienceMs) != 0;
+}
+
+// Where the file system allows it the file has no name until it is whole, so a kill leaves no part of it behind.
+bool write_new_file(const std::string& path, std::string_view content) {
+  if (const Descriptor unnamed(directory_of(path), O_WRONLY | O_TMPFILE); unnamed) {
+    if (!write_all(unnamed.number(), content)) return false;
+    const std::string link = "/proc/self/fd/" + std::to_string(unnamed.number());
+    if (linkat(AT_FDCWD, link.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0) return true;
+  }
+  const Descriptor file(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
+  return file && write_all(file.number(), content);
+}
+
 }  // namespace
 
-Descriptor::Descriptor(const std::string& path, int flags) : number_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
+// If the program has closed a standard stream, what it still prints there must not land in a file of ours. So such
+// numbers are first taken by descriptors that cannot be written to.
+Descriptor::Descriptor(const std::string& path, int flags) {
+  std::array<int, STDERR_FILENO + 2> placeholders{};
+  size_t count = 0;
+  for (int last = 0;
+       (flags & O_ACCMODE) != O_RDONLY && last >= 0 && last <= STDERR_FILENO && count < placeholders.size();)
+    last = placeholders[count++] = open("/", O_PATH | O_CLOEXEC);
+  number_ = open(path.c_str(), flags | O_CLOEXEC, 0666);
+  const int error = errno;
+  while (count != 0) {
+    if (placeholders[--count] >= 0) close(placeholders[count]);
+  }
+  errno = error;
+}
 
 Descriptor::~Descriptor() {
   const int error = errno;
@@ -115,12 +149,13 @@ void make_directories(const std::string& path) {
 }
 
 bool write_all(int descriptor, std::string_view text) {
+  const NoCancellation no_cancellation;
   WriteSignalsHeld signals;
   while (!text.empty()) {
     const ssize_t count = write(descriptor, text.data(), text.size());
     if (count >= 0) {
       text.remove_prefix(static_cast<size_t>(count));
-    } else if (errno != EINTR) {
+    } else if (errno != EINTR && !(errno == EAGAIN && becomes_writable(descriptor))) {
       signals.discard_raised();
       return false;
     }
@@ -129,12 +164,10 @@ bool write_all(int descriptor, std::string_view text) {
 }
 
 bool replace_file(const std::string& path, std::string_view content) {
-  const std::string draft = directory_of(path) + "/.ptrguard-" + host_name() + "-" + std::to_string(getpid()) + ".tmp";
-  {
-    const Descriptor file(draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
-    if (!file) return false;
-    if (write_all(file.number(), content) && std::rename(draft.c_str(), path.c_str()) == 0) return true;
-  }
+  static std::atomic<uint64_t> drafts{0};
+  const std::string draft = directory_of(path) + "/.ptrguard-" + host_name() + "-" + std::to_string(getpid()) + "-" +
+                            std::to_string(++drafts) + ".tmp";
+  if (write_new_file(draft, content) && std::rename(draft.c_str(), path.c_str()) == 0) return true;
   const int error = errno;
   unlink(draft.c_str());
   errno = error;

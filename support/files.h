@@ -8,12 +8,14 @@
 #include <vector>
 
 #include "support/bytes.h"
+#include "support/no_cancellation.h"
 
 namespace ptrguard {
 
 class Descriptor {
  public:
-  // Always close-on-exec. On failure the result is false and errno says why.
+  // Always close-on-exec, and with no standard stream's number if it is for writing. On failure the result is false and
+  // errno says why.
   Descriptor(const std::string& path, int flags);
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
@@ -23,6 +25,7 @@ class Descriptor {
   int number() const { return number_; }
 
  private:
+  NoCancellation no_cancellation_;
   int number_;
 };
 

@@ -7,6 +7,7 @@
 #include <atomic>
 
 #include "support/files.h"
+#include "support/fork_gate.h"
 #include "support/text.h"
 
 namespace ptrguard {
@@ -15,6 +16,7 @@ namespace {
 // The visitor returns true to stop.
 template <typename Visitor>
 void visit_objects(Visitor visitor) {
+  const NoFork no_fork;
   dl_iterate_phdr([](dl_phdr_info* info, size_t, void* data) { return (*static_cast<Visitor*>(data))(*info) ? 1 : 0; },
                   &visitor);
 }
@@ -59,6 +61,18 @@ std::optional<ObjectPlace> object_at(Address address) {
   return place;
 }
 
+const char* loader_name_at(Address address) {
+  const char* name = nullptr;
+  visit_objects([&](const dl_phdr_info& info) {
+    for (int i = 0; i < info.dlpi_phnum; ++i) {
+      if (info.dlpi_phdr[i].p_type == PT_LOAD && range_of(info, info.dlpi_phdr[i]).contains(address))
+        name = info.dlpi_name != nullptr ? info.dlpi_name : "";
+    }
+    return name != nullptr;
+  });
+  return name;
+}
+
 uint64_t loader_generation() {
   uint64_t generation = 0;
   visit_objects([&](const dl_phdr_info& info) {
@@ -82,8 +96,8 @@ bool is_vendor_library(std::string_view path) {
                                            "libnvcuvid", "libnvidia-",  "libnvoptix", "libnvblas",   "libnvvpi"});
 }
 
-void* open_library(const std::string& name, bool only_if_loaded) {
-  void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL | (only_if_loaded ? RTLD_NOLOAD : 0));
+void* open_library(const char* name, bool only_if_loaded) {
+  void* library = dlopen(name, RTLD_LAZY | RTLD_LOCAL | (only_if_loaded ? RTLD_NOLOAD : 0));
   if (library == nullptr) dlerror();
   return library;
 }

@@ -24,6 +24,8 @@ struct ObjectPlace {
 
 std::vector<LoadedObject> loaded_objects();
 std::optional<ObjectPlace> object_at(Address address);
+// The loader's own string: empty for the program, and null where there is no object. It allocates nothing.
+const char* loader_name_at(Address address);
 // Changes whenever a library is opened or closed.
 uint64_t loader_generation();
 
@@ -35,7 +37,10 @@ bool is_cuda_plumbing(std::string_view path);
 bool is_vendor_library(std::string_view path);
 
 // dlopen and dlsym for optional libraries: local scope, and no message left for the program's dlerror().
-void* open_library(const std::string& name, bool only_if_loaded = false);
+void* open_library(const char* name, bool only_if_loaded = false);
+inline void* open_library(const std::string& name, bool only_if_loaded = false) {
+  return open_library(name.c_str(), only_if_loaded);
+}
 void* find_symbol(void* library, const char* name);
 // glibc's dlsym, which the interposer hides. Safe before any constructor has run.
 using Dlsym = void* (*)(void*, const char*);

@@ -1,4 +1,6 @@
 // Devices, contexts and error names.
+#include <pthread.h>
+
 #include <cstdio>
 #include <cstdlib>
 
@@ -94,7 +96,12 @@ thread_local size_t t_top;
 
 // Never destroyed: static destructors make CUDA calls.
 Machine& machine() {
-  static auto* const state = new Machine;
+  static auto* const state = [] {
+    // The child's thread has another id, and so cannot unlock what the parent's has locked.
+    pthread_atfork([] { machine().mutex.lock(); }, [] { machine().mutex.unlock(); },
+                   [] { new (&machine().mutex) std::recursive_mutex; });
+    return new Machine;
+  }();
   return *state;
 }
 

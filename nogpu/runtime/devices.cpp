@@ -1,5 +1,6 @@
 // Start-up, devices and errors.
 #include <dlfcn.h>
+#include <pthread.h>
 
 #include <map>
 
@@ -20,7 +21,11 @@ std::map<int, CUcontext>& contexts() {
 }  // namespace
 
 std::recursive_mutex& runtime_mutex() {
-  static auto* const mutex = new std::recursive_mutex;
+  static auto* const mutex = [] {
+    // A forked child's exit unregisters its code, and the thread that held the lock is not there to release it.
+    pthread_atfork(nullptr, nullptr, [] { new (&runtime_mutex()) std::recursive_mutex; });
+    return new std::recursive_mutex;
+  }();
   return *mutex;
 }
 

@@ -22,6 +22,14 @@ COMMAND = PREFIX / "bin/ptrguard"
 STAND_IN = PREFIX / "lib/ptrguard/nogpu"
 CACHE = Path(os.environ.get("PTRGUARD_APPS_CACHE", PREFIX / "test_apps")).resolve()
 
+# In a build with PTRGUARD_SANITIZE, the sanitizer's runtime. Every process gets it first.
+SANITIZER = os.environ.get("PTRGUARD_SANITIZER", "")
+PRELOAD = f"{SANITIZER} {LIBRARY}".strip()
+COMPILER_ENVIRONMENT = dict(os.environ)
+if SANITIZER:
+    os.environ["LD_PRELOAD"] = SANITIZER
+not_under_a_sanitizer = unittest.skipIf(SANITIZER, "a sanitizer has the heap, or changes what is tested")
+
 
 @functools.lru_cache(maxsize=None)
 def gpu_architecture():
@@ -47,7 +55,7 @@ def build(source, *flags):
         if not binary.exists():
             # Without separate compilation, the device link has nothing to do.
             shortcut = [] if any(word.startswith(("-rdc", "-dc", "-dlink")) or word == "-c" for word in command) else ["-nodlink"]
-            subprocess.run([*command, *shortcut, "-o", f"{binary}.part"], check=True)
+            subprocess.run([*command, *shortcut, "-o", f"{binary}.part"], check=True, env=COMPILER_ENVIRONMENT)
             os.replace(f"{binary}.part", binary)
     return binary
 
@@ -84,11 +92,14 @@ class Run:
 
 
 def run(command, options="", **environment):
+    if SANITIZER and SANITIZER not in str(environment.get("LD_PRELOAD", SANITIZER)):
+        environment["LD_PRELOAD"] = f"{SANITIZER} {environment['LD_PRELOAD']}"
     with tempfile.TemporaryDirectory() as folder:
         settings = ":".join(filter(None, [f"report={folder}/%p.json", options]))
         done = subprocess.run([str(word) for word in command], text=True, errors="replace", capture_output=True, timeout=300,
                               env={**os.environ, "PTRGUARD_OPTIONS": settings, **{k: str(v) for k, v in environment.items()}})
         reports = [json.loads(path.read_text()) for path in sorted(Path(folder).glob("*.json"))]
+    assert not (SANITIZER and re.search(r"Sanitizer|runtime error:", done.stderr)), done.stderr
     return Run(done.returncode, done.stdout, done.stderr, reports)
 
 
@@ -97,18 +108,20 @@ class ScenarioTest(unittest.TestCase):
 
     on_gpu = False
     source = ""
+    options = ""  # for every scenario
 
-    def binary(self, *flags, ptx=True, lines=True):
+    def binary(self, *flags, ptx=True, lines=True, source=None):
         sm = gpu_architecture() if self.on_gpu else 90
         code = f"-arch=sm_{sm}" if ptx else f"-gencode=arch=compute_{sm},code=sm_{sm}"
         debug = ["-g", *([] if "-G" in flags else ["-lineinfo"])] if lines else []
-        return build(APPS / "scenarios" / self.source, code, *debug, *([] if self.on_gpu else ["-cudart", "shared"]), *flags)
+        return build(APPS / "scenarios" / (source or self.source), code, *debug, *([] if self.on_gpu else ["-cudart", "shared"]), *flags)
 
     def preloaded(self):
         """The stand-in is put on the path directly, so that the program's own exit status can be seen."""
-        return {"LD_PRELOAD": LIBRARY, **({} if self.on_gpu else {"LD_LIBRARY_PATH": STAND_IN})}
+        return {"LD_PRELOAD": PRELOAD, **({} if self.on_gpu else {"LD_LIBRARY_PATH": STAND_IN})}
 
     def scenario(self, name, options="", binary=None, **environment):
+        options = ":".join(filter(None, [self.options, options]))
         return run([binary or self.binary(), name], options, **{**self.preloaded(), **environment})
 
     def assert_at(self, frames, mark, source=None):

@@ -143,7 +143,8 @@ for plugin in plugins:
         exported = [line.split()[7] for line in dynamic.splitlines() if " FUNC " in line and " UND " not in line]
         others = {name for name in exported if not name.startswith(("cu", "__cuda", "ptrguard_on_"))}
         self.assertEqual(others, {"dlsym", "InitializeInjection", "sigaction", "signal", "__sysv_signal", "malloc", "calloc",
-                                  "realloc", "memalign", "aligned_alloc", "posix_memalign", "free", "__asan_default_options"})
+                                  "realloc", "memalign", "aligned_alloc", "posix_memalign", "free", "__asan_default_options",
+                                  "dup2", "dup3", "freopen", "freopen64"})
 
 
 class Fortran(ScenarioTest):
