@@ -11,6 +11,7 @@ if(PTRGUARD_TESTS)
   set(builds_once OFF)
 endif()
 option(PTRGUARD_UNITY "Compile sources in batches: far less work from scratch, but more after an edit" ${builds_once})
+set(PTRGUARD_SANITIZE "" CACHE STRING "Instrument ptrguard itself, as with -fsanitize=: address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -31,6 +32,9 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR})
 include(cmake/Dependencies.cmake)
 include(cmake/Sources.cmake)
+if(PTRGUARD_SANITIZE)
+  string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${PTRGUARD_SANITIZE} -fno-sanitize-recover=all -g1")
+endif()
 
 # Everything below the hooks, which needs no CUDA to build or to test.
 ptrguard_sources(core_sources checks deep execution reporter provenance kernels ptx stacks device support)

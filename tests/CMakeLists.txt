@@ -21,6 +21,12 @@ set(PTRGUARD_APPS_CACHE ${PROJECT_BINARY_DIR}/test_apps CACHE PATH "Compiled tes
 get_filename_component(nvcc_folder ${PTRGUARD_NVCC} DIRECTORY)
 set(environment PTRGUARD_PREFIX=${PROJECT_BINARY_DIR} "PATH=${nvcc_folder}:$ENV{PATH}" PYTHONDONTWRITEBYTECODE=1
                 PTRGUARD_APPS_CACHE=${PTRGUARD_APPS_CACHE})
+# The test programs are not instrumented, so the sanitizer's runtime is preloaded with ptrguard.
+if(PTRGUARD_SANITIZE MATCHES "(a)ddress|(t)hread")
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=lib${CMAKE_MATCH_1}${CMAKE_MATCH_2}san.so
+                  OUTPUT_VARIABLE sanitizer OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND environment PTRGUARD_SANITIZER=${sanitizer})
+endif()
 
 file(GLOB suites ${CMAKE_CURRENT_SOURCE_DIR}/end_to_end/test_*.py)
 foreach(suite ${suites})

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Runs ptrguard's own tests under a sanitizer, with nothing suppressed.
+# usage: sanitize.sh address|thread BUILD_FOLDER [CMAKE_FLAGS...]
+set -euo pipefail
+source "$(dirname "$0")/tools.sh"
+case "${1:-}" in
+  # The corpus and the installation go through no code that the other tests leave out.
+  address) sanitizers=address,undefined targets=(all) tests=(-E '^(corpus|test_install|test_no_cuda|random_kernels)' -LE gpu) ;;
+  thread) sanitizers=thread targets=(ptrguard stand_in_driver stand_in_runtime_{12,13}) tests=(-R '^test_threads$') ;;
+  *) fail "usage: sanitize.sh address|thread BUILD_FOLDER [CMAKE_FLAGS...]" ;;
+esac
+name=$1
+mkdir -p "$2/sanitize-$name"
+apps=$(cd "$2" && pwd)/test_apps
+cd "$2/sanitize-$name"
+shift 2
+
+# Without optimisation it builds in half the time, and no access is optimised away.
+quietly configure.log cmake "$root" -DPTRGUARD_SANITIZE=$sanitizers -DPTRGUARD_TESTS=ON -DPTRGUARD_UNITY=ON \
+  -DCMAKE_BUILD_TYPE=None -DPTRGUARD_APPS_CACHE="$apps" "$@"
+quietly build.log cmake --build . -- -j"$jobs" "${targets[@]}"
+
+# Reports go to files, so that one counts even in a process that was expected to fail. ptrguard never frees its state,
+# some programs fault on purpose, and some hand the stand-in a host range that is too short.
+rm -rf reports && mkdir reports
+export ASAN_OPTIONS=log_path=$PWD/reports/asan:detect_leaks=0:handle_segv=0:allocator_may_return_null=1
+export UBSAN_OPTIONS=log_path=$PWD/reports/ubsan:print_stacktrace=1
+export TSAN_OPTIONS=log_path=$PWD/reports/tsan:second_deadlock_stack=1
+status=0
+ctest --output-on-failure --no-tests=error -j"$jobs" "${tests[@]}" || status=$?
+[ -z "$(ls reports)" ] || { head -n 100 reports/* >&2; fail "The sanitizer has reported errors, in $PWD/reports."; }
+[ $status = 0 ] || exit $status
+echo "sanitize: clean under -fsanitize=$sanitizers"
