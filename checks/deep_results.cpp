@@ -49,6 +49,12 @@ LaunchRecord DeepResults::launch_of(const Record& record, const LoadedTwin& twin
 
 void DeepResults::read(Workspace& workspace) {
   Workspace::Pinned& pinned = *workspace.pinned;
+  if (__atomic_load_n(&pinned.shared.met_unknown_pointer, __ATOMIC_RELAXED) != 0) {
+    __atomic_store_n(&pinned.shared.met_unknown_pointer, 0, __ATOMIC_RELAXED);
+    services_.reporter.add_gap(
+        "accesses through pointers that kernels read from memory, where those lead to shared or local memory, "
+        "a module variable or the device heap");
+  }
   if (__atomic_load_n(&pinned.shared.has_news, __ATOMIC_ACQUIRE) == 0) return;
   __atomic_store_n(&pinned.shared.has_news, 0, __ATOMIC_SEQ_CST);
   const InContext in_context(services_.driver, workspace.context);

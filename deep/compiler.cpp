@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "kernels/signature.h"
 #include "ptx/body.h"
 #include "stacks/frame.h"
 #include "support/text.h"
@@ -21,6 +22,14 @@ bool is_users_code(const std::vector<ptx::SourceFrame>& frames) {
 int register_limit(int original) {
   constexpr std::array<int, 11> kSteps{32, 40, 48, 56, 64, 72, 80, 96, 128, 168, 255};
   return original == 0 ? 0 : *std::lower_bound(kSteps.begin(), kSteps.end() - 1, original);
+}
+
+ptx::TwinRequest request_for(const ptx::Function& kernel, ptx::Instrumenter& instrumenter, int registers) {
+  ptx::TwinRequest request{
+      std::string(kernel.name), instrumenter.makes_calls(kernel) ? 0 : register_limit(registers), {}};
+  for (const std::string& type : parameter_types(demangled(request.kernel)))
+    request.is_integer.push_back(!is_class_type(type) && !type.empty());
+  return request;
 }
 
 // The originals are compiled anew too, and must be none the worse for it.
@@ -107,8 +116,7 @@ std::shared_ptr<const CompiledModule> Compiler::apart(const Kernel& kernel, int 
   const ptx::Function& function = *module.function(kernel.symbol);
   if (const std::string tie = instrumenter.tie_to_module(function); !tie.empty())
     throw std::runtime_error(tie + ", and its module could not be replaced when it was loaded");
-  return build(module, kernel.architecture,
-               {{kernel.symbol, instrumenter.makes_calls(function) ? 0 : register_limit(registers)}},
+  return build(module, kernel.architecture, {request_for(function, instrumenter, registers)},
                [&](const auto& requests) { return instrumenter.apart(requests[0]); });
 }
 
@@ -127,7 +135,7 @@ std::shared_ptr<const CompiledModule> Compiler::in_place(CodeImage& image, int a
     constexpr int kFitsEveryBlock = 64;
     const bool has_own_limit = contains(kernel.directives, "ntid");
     const int original = registers.count(symbol) != 0 ? registers.at(symbol) : has_own_limit ? 0 : kFitsEveryBlock;
-    requests.push_back({symbol, instrumenter.makes_calls(kernel) ? 0 : register_limit(original)});
+    requests.push_back(request_for(kernel, instrumenter, original));
   }
   if (requests.empty()) return nullptr;
   std::sort(requests.begin(), requests.end(), [](const auto& a, const auto& b) { return a.kernel < b.kernel; });

@@ -88,6 +88,31 @@ const CallGraph::Uses& CallGraph::in_all(const Function& function) {
   return whole_[&function] = std::move(all);
 }
 
+// Functions that nobody left calls are struck off until none remains, or only those on or behind a cycle.
+bool CallGraph::may_recurse(const Function& function) {
+  std::map<const Function*, std::vector<const Function*>> callees;
+  std::map<const Function*, size_t> callers;
+  for (std::vector<const Function*> pending{&function}; !pending.empty();) {
+    const Function* caller = pending.back();
+    pending.pop_back();
+    std::vector<const Function*>& own = callees[caller] =
+        of(*caller).calls_through_pointer ? addressed_functions() : std::vector<const Function*>();
+    for (const std::string_view name : of(*caller).callees) own.push_back(module_.function(name));
+    for (const Function* callee : own) {
+      if (callers[callee]++ == 0 && callee != &function) pending.push_back(callee);
+    }
+  }
+  size_t struck = 0;
+  for (std::vector<const Function*> free(callers[&function] == 0 ? 1 : 0, &function); !free.empty(); ++struck) {
+    const Function* caller = free.back();
+    free.pop_back();
+    for (const Function* callee : callees[caller]) {
+      if (--callers[callee] == 0) free.push_back(callee);
+    }
+  }
+  return struck != callees.size();
+}
+
 const std::vector<const Function*>& CallGraph::addressed_functions() {
   if (addressed_) return *addressed_;
   std::set<std::string_view> names;

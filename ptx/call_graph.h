@@ -23,6 +23,8 @@ class CallGraph {
   const Uses& of(const Function& function);
   // Of the function and of all that it may call by name.
   const Uses& in_all(const Function& function);
+  // Whether it may reach a function that may call itself, through pointers too.
+  bool may_recurse(const Function& function);
   // The functions that a call through a pointer may reach, in the order of their names.
   const std::vector<const Function*>& addressed_functions();
 

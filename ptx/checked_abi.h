@@ -20,6 +20,8 @@ struct Bounds {
   static constexpr uint32_t kLoose = 1U << 30;  // it may be meant to reach another allocation
   static constexpr uint32_t kInSharedMemory = 1U << 29, kSharedAccess = 1U << 28;
   static constexpr uint32_t kArgument = 1U << 27, kVariable = 1U << 26;  // which one is in the index
+  static constexpr uint32_t kRelative = 1U << 25;   // with kLoose: or memory that the table does not know
+  static constexpr uint32_t kWholeWord = 1U << 24;  // the access may start up to 3 bytes before what it is meant for
   static constexpr uint32_t kIndex = (1U << 24) - 1;
 
   uint64_t low = kNullPageBytes, size = kUnbounded;
@@ -77,7 +79,7 @@ constexpr uint32_t kRecentBits = 12;
 using RecentAnswers = std::array<std::array<uint64_t, 2>, 1 << kRecentBits>;
 
 struct DeviceSide {
-  uint64_t host_side, unused;
+  uint64_t host_side, met_unknown_pointer;
   std::array<uint32_t, kGraphs> graph_serials;
   std::array<Tally, kTallies> tallies;
   RecentAnswers recent;
@@ -86,7 +88,7 @@ struct DeviceSide {
 
 struct HostSide {
   uint32_t has_news, ran_out_of_tallies;
-  uint64_t unused;
+  uint64_t met_unknown_pointer;
   std::array<Record, kTallies> records;
   RecentAnswers none;  // one copy clears the device's, and renews its table
   Table table;

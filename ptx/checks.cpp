@@ -86,8 +86,12 @@ class Expander {
     }
     step.check_level = level_of(step, checked);
     for (const Check* check : checks) pointers_.emplace(check->base, step.sources[check->base]);
-    const bool fits = step.check_level >= 0 && step.check_level <= kDeepestLevel && pointers_.size() <= kMostPointers &&
-                      steps_.size() < kMostSteps;
+    // Volatile accesses may rely on a warp's lanes keeping step, and a good global access may need the careful copy.
+    has_volatile_ |= has_modifier(statement, "volatile");
+    has_global_ |= std::any_of(checks.begin(), checks.end(), [](const Check* check) { return !check->is_shared; });
+    const bool keeps_step = steps_.empty() || !has_volatile_ || !has_global_;
+    const bool fits = keeps_step && step.check_level >= 0 && step.check_level <= kDeepestLevel &&
+                      pointers_.size() <= kMostPointers && steps_.size() < kMostSteps;
     if (!fits) {
       finish_stretch();
       // Added code may be halfway through with its scratch registers, which a new stretch's tests would spoil.
@@ -205,7 +209,7 @@ class Expander {
     steps_.clear();
     writers_.clear();
     pointers_.clear();
-    memory_has_changed_ = false;
+    memory_has_changed_ = has_volatile_ = has_global_ = false;
   }
 
   const Body& body_;
@@ -218,7 +222,7 @@ class Expander {
   std::vector<Step> steps_;
   std::map<std::string_view, size_t> writers_;
   std::set<std::pair<std::string_view, size_t>> pointers_;
-  bool memory_has_changed_ = false;
+  bool memory_has_changed_ = false, has_volatile_ = false, has_global_ = false;
 };
 
 }  // namespace

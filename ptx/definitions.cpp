@@ -140,6 +140,7 @@ class Reader {
     if (opcode == "selp" && operands.size() == 4) is(Kind::kSelection, {1, 2});
     if (opcode == "and" && operands.back().form == Form::kLiteral && keeps_address(operands.back().value, bits))
       is(Kind::kAlignment, {1});
+    if (opcode == "and" && bits == 64 && operands.back().form == Form::kName) is(Kind::kLoaded, {});
     if (opcode == "cvt" && !contains(instruction.name, "16") && !contains(instruction.name, "8"))
       is(contains(instruction.name, "32") ? Kind::kNarrowing : Kind::kCopy, {1});
   }

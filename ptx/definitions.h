@@ -36,7 +36,7 @@ struct Definition {
   std::vector<std::string_view> inputs;  // empty names stand for literals
   uint32_t index = 0;
   const Variable* variable = nullptr;
-  bool involves_shared_memory = false;
+  bool involves_shared_memory = false, is_declared_integer = false;
 };
 
 // In the order of their statements.

@@ -35,6 +35,11 @@ std::string with_constants(std::string_view text) {
       {"DEVICE_GRAPH_SERIALS", offsetof(DeviceSide, graph_serials)},
       {"DEVICE_TALLIES", offsetof(DeviceSide, tallies)},
       {"DEVICE_RECENT", offsetof(DeviceSide, recent)},
+      {"RECENT_SHIFT", 32 - kRecentBits},
+      {"DEVICE_MET_UNKNOWN", offsetof(DeviceSide, met_unknown_pointer)},
+      {"HOST_MET_UNKNOWN", offsetof(HostSide, met_unknown_pointer)},
+      {"RELATIVE", Bounds::kRelative},
+      {"WHOLE_WORD", Bounds::kWholeWord},
       {"RECENT_MASK", (1 << kRecentBits) - 1},
       {"DEVICE_TABLE", offsetof(DeviceSide, table)},
       {"HOST_HAS_NEWS", offsetof(HostSide, has_news)},
@@ -87,15 +92,28 @@ sub.u32 %pg_m, %pg_m, 1;
   return text.content;
 }
 
-// An answer is kept by the pointer's page if the allocation has pages to itself, and otherwise by a finer grain.
-constexpr int kLargeGrainBits = 21, kSmallGrainBits = 9;
-
-// Leaves in %pg_d the place of a pointer's recent answer, less DEVICE_RECENT.
-template <typename Bits>
-std::string recent_answer(const std::string& pointer, Bits grain_bits) {
-  return cat("shr.u64 %pg_d, ", pointer, ", ", grain_bits, ";\nand.b64 %pg_d, %pg_d, RECENT_MASK;\n",
+// An answer has two places: one by the pointer's page, which suits an allocation that has pages to itself, and one by a
+// finer grain. Each of these leaves a place in %pg_d, less DEVICE_RECENT.
+std::string place_by_page(const std::string& pointer) {
+  return cat("shr.u64 %pg_d, ", pointer, ", 21;\nand.b64 %pg_d, %pg_d, RECENT_MASK;\n",
              "mad.lo.s64 %pg_d, %pg_d, EXTENT_BYTES, %pg_workspace;\n");
 }
+
+std::string place_by_grain(const std::string& pointer) {
+  return cat("shr.u64 %pg_d, ", pointer, ", 9;\ncvt.u32.u64 %pg_m, %pg_d;\nmul.lo.u32 %pg_m, %pg_m, 0x9e3779b1;\n",
+             "shr.u32 %pg_m, %pg_m, RECENT_SHIFT;\nmad.wide.u32 %pg_d, %pg_m, EXTENT_BYTES, %pg_workspace;\n");
+}
+
+// A place is never taken from another answer: threads that took turns at it would all store to one address.
+constexpr const char* kKeepIfPlaceIsFree = R"(
+ld.volatile.global.v2.u64 {%pg_e, %pg_f}, [%pg_d+DEVICE_RECENT];
+setp.eq.and.u64 %pg_q, %pg_f, 0, %pg_p;
+setp.eq.u64 %pg_bad, %pg_e, %pg_a;
+and.pred %pg_bad, %pg_bad, %pg_p;
+or.pred %pg_q, %pg_q, %pg_bad;
+@%pg_q st.global.v2.u64 [%pg_d+DEVICE_RECENT], {%pg_a, %pg_c};
+@%pg_q mov.pred %pg_p, 0;
+)";
 
 // After a search for %address: %pg_p says whether it starts in that extent, and %pg_q whether the extent is live and
 // holds it.
@@ -120,7 +138,10 @@ setp.eq.or.u32 %pg_p, %bytes, 0, %pg_p;
 sub.s64 %pg_a, %address, %low;
 cvt.u64.u32 %pg_b, %bytes;
 sub.s64 %pg_b, %size, %pg_b;
-setp.ge.s64 %pg_p, %pg_a, 0;
+and.b32 %pg_m, %tag, WHOLE_WORD;
+setp.ne.u32 %pg_p, %pg_m, 0;
+selp.b64 %pg_c, -3, 0, %pg_p;
+setp.ge.s64 %pg_p, %pg_a, %pg_c;
 setp.le.and.s64 %pg_p, %pg_a, %pg_b, %pg_p;
 @%pg_p ret;
 
@@ -169,6 +190,14 @@ and.pred %other, %other, %pg_q;
 // In memory that the table does not know, through a pointer that it does not know.
 or.pred %other, %pg_p, %has_home;
 @!%other ret;
+// Or far from home, by an offset that may be meant for the device heap or a variable.
+and.b32 %pg_m, %tag, RELATIVE;
+setp.ne.and.u32 %other, %pg_m, 0, !%pg_p;
+sub.s64 %pg_a, %address, %low;
+add.s64 %pg_a, %pg_a, NULL_PAGE;
+add.s64 %pg_b, %size, 2 * NULL_PAGE;
+setp.gt.and.u64 %other, %pg_a, %pg_b, %other;
+@%other ret;
 )";
 
 constexpr const char* kRecord = R"(
@@ -274,8 +303,8 @@ std::string judge_definition() {
 
 std::string guess_bounds(const std::string& pointer, const BoundsOperands& bounds) {
   Text text;
-  text.line(recent_answer(pointer, kLargeGrainBits), "ld.global.v2.u64 {%pg_a, %pg_b}, [%pg_d+DEVICE_RECENT];");
-  text.line(recent_answer(pointer, kSmallGrainBits), "ld.global.v2.u64 {%pg_e, %pg_f}, [%pg_d+DEVICE_RECENT];");
+  text.line(place_by_page(pointer), "ld.global.v2.u64 {%pg_a, %pg_b}, [%pg_d+DEVICE_RECENT];");
+  text.line(place_by_grain(pointer), "ld.global.v2.u64 {%pg_e, %pg_f}, [%pg_d+DEVICE_RECENT];");
   text.line("sub.s64 %pg_c, ", pointer, ", %pg_a;\nsetp.lt.u64 %pg_p, %pg_c, %pg_b;");
   text.line("selp.b64 ", bounds.low, ", %pg_a, %pg_e, %pg_p;\nselp.b64 ", bounds.size, ", %pg_b, %pg_f, %pg_p;");
   return with_constants(text.content);
@@ -290,9 +319,15 @@ std::string search_for_bounds(const std::string& pointer, const BoundsOperands& 
   text.line("sub.s64 %pg_c, %pg_c, %pg_a;\nsetp.lt.s64 %pg_q, %pg_b, 0;\n@%pg_q mov.b64 %pg_c, 0;");
   text.line("selp.b64 ", bounds.low, ", %pg_a, NULL_PAGE, %pg_p;\nselp.b64 ", bounds.size,
             ", %pg_c, UNBOUNDED, %pg_p;");
-  text.line("setp.gt.u64 %pg_q, %pg_c, ", 1U << (kLargeGrainBits - 1), ";\nselp.b32 %pg_n, ", kLargeGrainBits, ", ",
-            kSmallGrainBits, ", %pg_q;");
-  text.line(recent_answer(pointer, "%pg_n"), "@%pg_p st.global.v2.u64 [%pg_d+DEVICE_RECENT], {%pg_a, %pg_c};");
+  // The host is told, once, of a pointer that gets no bounds. Small numbers are looked up too, where they might be one.
+  text.line("setp.gt.and.u64 %pg_q, ", pointer, ", 0xffffffff, !%pg_p;");
+  text.line("@%pg_q ld.volatile.global.v2.u64 {%pg_e, %pg_f}, [%pg_workspace+DEVICE_HOST_SIDE];");
+  text.line(
+      "setp.eq.and.u64 %pg_q, %pg_f, 0, %pg_q;\n@%pg_q st.volatile.global.u64 [%pg_workspace+DEVICE_MET_UNKNOWN], 1;");
+  text.line("@%pg_q st.volatile.global.u64 [%pg_e+HOST_MET_UNKNOWN], 1;");
+  text.line("setp.lt.u64 %pg_q, %pg_c, 1 << 19;\n@%pg_q bra ", label, "_small;");
+  text.line(place_by_page(pointer), kKeepIfPlaceIsFree, label, "_small:");
+  text.line(place_by_grain(pointer), kKeepIfPlaceIsFree, place_by_page(pointer), kKeepIfPlaceIsFree);
   return with_constants(text.content);
 }
 

@@ -79,7 +79,10 @@ std::string flatten(const Body& body) {
       registers.line(renamed(statement.text, [&](std::string_view name) { return register_name(open.back(), name); }));
     } else {
       const bool has_local_names = statement.kind != Kind::kLocation && statement.kind != Kind::kDeclaration;
-      code.line(has_local_names ? renamed(statement.text, rename) : std::string(statement.text));
+      const auto spare_opcode = [&](std::string_view name) {
+        return statement.kind == Kind::kInstruction && name.data() == statement.name.data() ? "" : rename(name);
+      };
+      code.line(has_local_names ? renamed(statement.text, spare_opcode) : std::string(statement.text));
     }
   }
   return registers.content + code.content;

@@ -15,6 +15,9 @@
 namespace ptrguard::ptx {
 namespace {
 
+// The assembler's time grows faster than a function does, and fastest where matrices fill the registers.
+constexpr size_t kMostChecks = 4096, kMostChecksWithMatrices = 512;
+
 // The driver supplies these to every module.
 bool is_system_call(std::string_view name) { return is_one_of(name, {"vprintf", "malloc", "free", "__assertfail"}); }
 
@@ -58,7 +61,7 @@ class Instrumenter::Builder {
     try {
       const Function* kernel = module_.function(request.kernel);
       if (kernel == nullptr || !kernel->has_body || !kernel->is_kernel) throw Unsupported("its PTX is missing");
-      add_kernel(*kernel, request.most_registers);
+      add_kernel(*kernel, request);
     } catch (const FormatError& error) {
       result_.problems[request.kernel] = error.what();
     }
@@ -96,6 +99,14 @@ class Instrumenter::Builder {
       text = make_calls_direct(Body(text), calls_.addressed_functions(), left_calls);
     text = flatten(Body(text));
     MarkedFunction marked = mark(module_, function, Body(text), rules_, result_.sites);
+    if (marked.checks.size() > kMostChecksWithMatrices) {
+      MarkingRules fewer = rules_;
+      fewer.checks_matrices = false;
+      marked = mark(module_, function, Body(text), fewer, result_.sites);
+    }
+    if (marked.checks.size() > kMostChecks)
+      throw Unsupported(
+          cat("it has over ", kMostChecks, " accesses in one function, which would take too long to compile"));
     marked.body = hoist_loop_checks(Body(marked.body), marked.checks);
     marked.body = expand_checks(Body(marked.body), marked.checks);
 
@@ -108,17 +119,24 @@ class Instrumenter::Builder {
     return marked;
   }
 
-  void add_kernel(const Function& kernel, int most_registers) {
+  void add_kernel(const Function& kernel, const TwinRequest& request) {
+    // The driver sizes the stack for any other kernel. Here the program has, for frames smaller than a twin's.
+    if (calls_.may_recurse(kernel)) throw Unsupported("it may recurse, and its twin would need a larger stack");
+    rules_.arguments = {};
+    for (uint32_t i = 0, word = 0;
+         i < kernel.parameters.size() && request.is_integer.size() == kernel.parameters.size(); ++i) {
+      if (request.is_integer[i]) rules_.arguments.integer_words.insert(word);
+      word += static_cast<uint32_t>(round_up(kernel.parameters[i].size, 8) / 8);
+    }
     const uint64_t room = room_for_parameters(module_, kernel);
     if (room < sizeof(checked::Preamble)) throw Unsupported("its parameters leave no room for one more");
     MarkedFunction marked = rewrite(kernel);
     if (sizeof(checked::Preamble) + marked.argument_words.size() * sizeof(checked::Bounds) > room) {
-      rules_.arguments_have_bounds = false;
+      rules_.arguments.have_bounds = false;
       marked = rewrite(kernel);
-      rules_.arguments_have_bounds = true;
     }
     const bool has_own_limit = contains(kernel.directives, ".maxnreg") || contains(kernel.directives, ".minnctapersm");
-    if (most_registers != 0 && !has_own_limit) marked.header += cat("\n.maxnreg ", most_registers);
+    if (request.most_registers != 0 && !has_own_limit) marked.header += cat("\n.maxnreg ", request.most_registers);
 
     Twin twin{cat(kernel.name, kTwinSuffix), marked.argument_words, false, calls_.in_all(kernel).polls, {}};
     std::map<std::string_view, const MarkedFunction*> reached{

@@ -13,7 +13,8 @@ namespace ptrguard::ptx {
 
 struct TwinRequest {
   std::string kernel;
-  int most_registers = 0;  // 0 for no limit but the kernel's own
+  int most_registers = 0;             // 0 for no limit but the kernel's own
+  std::vector<bool> is_integer = {};  // for each parameter, if its signature tells
 };
 
 struct Twin {

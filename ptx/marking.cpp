@@ -15,6 +15,8 @@ namespace {
 using checked::Bounds;
 using Kind = Statement::Kind;
 
+constexpr uint32_t kDoubts = Bounds::kLoose | Bounds::kRelative;
+
 // A function has one result, so a twin's is widened to hold the bounds after the pointer.
 bool returns_bounds(const Function& function) {
   return function.results.size() == 1 && may_hold_pointer(function.results[0]);
@@ -58,7 +60,7 @@ class Marker {
         body_(body),
         rules_(rules),
         sites_(sites),
-        origins_(module, function, body, rules.arguments_have_bounds),
+        origins_(module, function, body, rules.arguments),
         shadows_(body, origins_, sites, result_.checks),
         source_(module, function, sites) {}
 
@@ -130,13 +132,13 @@ class Marker {
   }
 
   // Doubts that are known here go with the bounds to where they are not.
-  BoundsOperands bounds_to_pass(std::string_view pointer) {
+  BoundsOperands bounds_to_pass(std::string_view pointer, bool goes_with_distance = false) {
     const Lineage& lineage = origins_.of(pointer);
     if (!lineage.has_bounds()) return Shadows::unbounded();
     BoundsOperands bounds = shadows_.of(pointer);
-    if (!lineage.is_loose()) return bounds;
+    if (!lineage.is_loose() && !goes_with_distance) return bounds;
     const std::string tag = new_register("b32");
-    code_.line("or.b32 ", tag, ", ", std::exchange(bounds.tag, tag), ", ", Bounds::kLoose, ";");
+    code_.line("or.b32 ", tag, ", ", std::exchange(bounds.tag, tag), ", ", kDoubts, ";");
     return bounds;
   }
 
@@ -145,13 +147,15 @@ class Marker {
     const auto text_of = [](const Operand& o) { return o.name.empty() ? cat(o.value) : cat(o.name); };
     std::vector<std::string> arguments;
     for (size_t i = 0; i < twin.pointers.size(); ++i) arguments.push_back(text_of(call.arguments->elements[i]));
+    const bool has_distance = std::any_of(twin.pointers.begin(), twin.pointers.end(),
+                                          [&](auto name) { return origins_.of(name).may_be_distance; });
     // A report names the innermost call that the user wrote, however many of a library's follow it.
     const uint32_t site = source_.add_site(AccessKind::kCall, 0);
     const bool is_users = rules_.is_users_code(sites_.frames(sites_.sites[site].source));
     arguments.push_back("%pg_workspace, %pg_launch, " + (is_users ? cat(site) : "%pg_caller"));
     for (size_t i = 0; i < twin.pointers.size(); ++i) {
       if (!may_hold_pointer(twin.callee->parameters[i])) continue;
-      const BoundsOperands bounds = bounds_to_pass(twin.pointers[i]);
+      const BoundsOperands bounds = bounds_to_pass(twin.pointers[i], has_distance);
       arguments.push_back(cat(bounds.low, ", ", bounds.size, ", ", bounds.tag));
     }
     const bool has_result = call.results != nullptr && !call.results->elements.empty();
@@ -190,10 +194,13 @@ class Marker {
     Check check;
     check.base = address.name;
     check.offset = static_cast<int64_t>(address.value);
-    check.bytes = lineage.is_rounded || access.may_stand_for_a_byte ? 1 : access.bytes;
+    // A few bytes may be reached through the word that holds them, and read through any aligned piece.
+    const bool may_straddle =
+        access.may_stand_for_a_byte || (lineage.is_rounded && (access.bytes <= 4 || access.kind == AccessKind::kRead));
+    check.bytes = may_straddle ? 1 : access.bytes;
     check.bytes_register = access.bytes_register;
     check.is_shared = access.space == Space::kShared;
-    check.more_tag = lineage.is_loose() ? Bounds::kLoose : 0;
+    check.more_tag = (lineage.is_loose() ? kDoubts : 0) | (may_straddle ? Bounds::kWholeWord : 0);
     check.instead = access.instead;
     if (variable != nullptr) {
       if (access.bytes_register.empty() && address.value < variable->size &&
@@ -237,6 +244,10 @@ class Marker {
     if (const std::string_view kind = unchecked_kind(statement); !kind.empty()) result_.unchecked.emplace(kind);
     const size_t first = result_.checks.size();
     for (const MemoryAccess& access : accesses_of(body_, statement)) {
+      if (!access.warp_size_code.empty() && !rules_.checks_matrices) {
+        result_.unchecked.insert("matrix loads and stores, of which there are too many to compile checks for,");
+        continue;
+      }
       std::optional<Check> check = check_for(access);
       if (check && !access.warp_size_code.empty()) return write_for_warp(statement, access, std::move(*check));
       if (check) result_.checks.push_back(std::move(*check));

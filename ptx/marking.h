@@ -6,6 +6,7 @@
 #include <set>
 
 #include "ptx/checks.h"
+#include "ptx/origins.h"
 #include "ptx/sites.h"
 
 namespace ptrguard::ptx {
@@ -13,7 +14,8 @@ namespace ptrguard::ptx {
 struct MarkingRules {
   std::function<bool(const Function&)> has_twin;
   std::function<bool(const std::vector<SourceFrame>&)> is_users_code;
-  bool arguments_have_bounds = true;
+  KernelArguments arguments;
+  bool checks_matrices = true;
 };
 
 struct MarkedFunction {

@@ -30,7 +30,7 @@ bool join(Lineage& result, Origin origin, const Definition* source) {
 
 }  // namespace
 
-Origins::Origins(const Module& module, const Function& function, const Body& body, bool arguments_have_bounds)
+Origins::Origins(const Module& module, const Function& function, const Body& body, const KernelArguments& arguments)
     : definitions_(definitions_in(module, function, body)) {
   // Compilers load a double as plain bits, and only its use tells it from a pointer.
   std::unordered_set<std::string_view> doubles;
@@ -42,7 +42,9 @@ Origins::Origins(const Module& module, const Function& function, const Body& bod
   for (size_t i = 0; i < definitions_.size(); ++i) {
     Definition& definition = definitions_[i];
     const Statement& statement = body.statements()[definition.statement];
-    if (definition.kind == Kind::kArgument && !arguments_have_bounds) definition.kind = Kind::kLoaded;
+    definition.is_declared_integer =
+        definition.kind == Kind::kArgument && arguments.integer_words.count(definition.index) != 0;
+    if (definition.kind == Kind::kArgument && !arguments.have_bounds) definition.kind = Kind::kLoaded;
     if (is_source(definition.kind) && doubles.count(definition.result) != 0) definition.kind = Kind::kInteger;
     const bool is_fresh = is_one_of(opcode_of(statement), {"ld", "ldu", "atom", "setp"});
     operands_.push_back(is_fresh ? std::vector<std::string_view>() : body.inputs(statement));
@@ -75,22 +77,30 @@ void Origins::settle(const std::function<bool(const Definition&, Lineage&)>& rul
 
 bool Origins::note_candidates(const Definition& definition, Lineage& result) const {
   bool changed = raise(result.may_be_pointer, is_source(definition.kind));
+  changed |= raise(result.may_be_undeclared, (is_source(definition.kind) && !definition.is_declared_integer) ||
+                                                 definition.kind == Kind::kConversion);
   changed |= raise(result.from_variable, definition.kind == Kind::kVariable || definition.involves_shared_memory);
   changed |= raise(result.from_shared_memory, definition.involves_shared_memory);
   for (size_t i = 0; i < (definition.kind == Kind::kDifference ? 1 : definition.inputs.size()); ++i) {
     const Lineage& input = of(definition.inputs[i]);
     if (definition.kind == Kind::kNarrowing && !input.from_shared_memory) continue;
     changed |= raise(result.may_be_pointer, input.may_be_pointer);
+    changed |= raise(result.may_be_undeclared, input.may_be_undeclared);
     changed |= raise(result.from_variable, input.from_variable);
     changed |= raise(result.from_shared_memory, input.from_shared_memory);
   }
   return changed;
 }
 
+bool Origins::may_subtract_pointer(const Definition& definition) const {
+  return definition.kind == Kind::kDifference && of(definition.inputs[1]).may_be_pointer &&
+         of(definition.inputs[1]).may_be_undeclared;
+}
+
 bool Origins::note_pointers(const Definition& definition, Lineage& result) const {
   if (!result.may_be_pointer) return false;
   if (definition.kind == Kind::kDifference)
-    return raise(result.is_pointer, of(definition.inputs[0]).is_pointer && !of(definition.inputs[1]).may_be_pointer);
+    return raise(result.is_pointer, of(definition.inputs[0]).is_pointer && !may_subtract_pointer(definition));
   const bool is_one =
       definition.kind == Kind::kVariable || definition.kind == Kind::kUnbounded || definition.kind == Kind::kConversion;
   return raise(result.is_pointer, is_one || std::any_of(definition.inputs.begin(), definition.inputs.end(),
@@ -100,11 +110,11 @@ bool Origins::note_pointers(const Definition& definition, Lineage& result) const
 bool Origins::note_doubts(const Definition& definition, Lineage& result) const {
   const std::vector<std::string_view>& inputs = definition.inputs;
   bool changed = raise(result.is_rounded, definition.kind == Kind::kAlignment && result.may_be_pointer);
-  if (definition.kind == Kind::kDifference && of(inputs[1]).may_be_pointer) {
+  if (may_subtract_pointer(definition)) {
     changed |= raise(result.may_be_distance, true);
     changed |= raise(result.spans_pointers, of(inputs[1]).is_pointer || of(inputs[0]).from_variable);
   }
-  if (definition.kind == Kind::kSum && inputs.size() == 2)
+  if ((definition.kind == Kind::kSum || definition.kind == Kind::kDifference) && inputs.size() == 2)
     changed |= raise(result.has_byte_offset, of(inputs[0]).may_be_pointer && of(inputs[1]).may_be_pointer);
   for (const std::string_view name : inputs) {
     const Lineage& input = of(name);
@@ -143,6 +153,7 @@ bool Origins::note_origin(const Definition& definition, Lineage& result) const {
     default: break;
   }
   const std::vector<std::string_view> inputs = carriers(definition);
+  if (!inputs.empty() && may_subtract_pointer(definition)) return join(result, Origin::kCarried, nullptr);
   bool changed = inputs.empty() && join(result, Origin::kNone, nullptr);
   for (const std::string_view input : inputs) {
     if (!input.empty()) changed |= join(result, of(input).origin, of(input).source);
@@ -161,6 +172,8 @@ void Origins::need_bounds_of(std::string_view name) {
     for (const size_t writer : writers_[found->first]) {
       const std::vector<std::string_view> inputs = carriers(definitions_[writer]);
       pending.insert(pending.end(), inputs.begin(), inputs.end());
+      if (!inputs.empty() && may_subtract_pointer(definitions_[writer]))
+        pending.push_back(definitions_[writer].inputs[1]);
     }
   }
 }

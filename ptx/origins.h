@@ -2,6 +2,7 @@
 // for a point in it: a register with several origins carries its bounds with it at run time.
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "ptx/definitions.h"
@@ -20,6 +21,7 @@ struct Lineage {
   const Definition* source = nullptr;
 
   bool may_be_pointer = false, is_pointer = false;
+  bool may_be_undeclared = false;  // it may come from something other than arguments that are declared as numbers
   bool from_variable = false, from_shared_memory = false;
   bool spans_pointers = false;   // a difference of two has been added to it, so it may belong anywhere
   bool may_be_distance = false;  // it may have been worked out from such a difference
@@ -31,15 +33,21 @@ struct Lineage {
   bool is_loose() const { return may_be_distance || has_byte_offset; }
 };
 
+struct KernelArguments {
+  bool have_bounds = true;           // if not, they are looked up as loaded pointers are
+  std::set<uint32_t> integer_words;  // those that the kernel's signature declares to be numbers
+};
+
 class Origins {
  public:
-  // Without `arguments_have_bounds`, a kernel's pointers are looked up as loaded ones are.
-  Origins(const Module& module, const Function& function, const Body& body, bool arguments_have_bounds);
+  Origins(const Module& module, const Function& function, const Body& body, const KernelArguments& arguments);
 
   const std::vector<Definition>& definitions() const { return definitions_; }
   const Lineage& of(std::string_view name) const;
   // The inputs whose origin the result may have. If a sum has two, it is whichever turns out to have bounds.
   std::vector<std::string_view> carriers(const Definition& definition) const;
+  // Whether it takes away what may be a pointer. If that turns out to have bounds, the result has none.
+  bool may_subtract_pointer(const Definition& definition) const;
   // Marks the register, and all that its bounds are worked out from.
   void need_bounds_of(std::string_view name);
 

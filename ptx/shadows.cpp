@@ -104,16 +104,25 @@ std::string Shadows::update(const Definition& definition) {
 
   const std::string guard = guard_of(statement);
   const std::vector<std::string_view> carriers = origins_.carriers(definition);
-  if (carriers.size() == 2) {
+  const auto choose = [&](const std::string& condition, const BoundsOperands& first, const BoundsOperands& second) {
+    return for_each_field([&](const char* type, auto field) {
+      return cat(guard, "selp.", type, " ", result.*field, ", ", first.*field, ", ", second.*field, ", ", condition,
+                 ";\n");
+    });
+  };
+  const auto test_for_bounds = [&](std::string_view name) {
+    return cat("setp.lt.u64 %pg_p, ", of(name).size, ", ", Bounds::kUnbounded, ";\n");
+  };
+  if (definition.kind == Kind::kSelection) {
+    const Operand& condition = statement.operands[3];
     const BoundsOperands first = of(carriers[0]), second = of(carriers[1]);
-    const bool is_sum = definition.kind != Kind::kSelection;
-    const std::string choice =
-        is_sum ? "%pg_p" : cat(statement.operands[3].negated ? "!" : "", statement.operands[3].name);
-    return (is_sum ? cat("setp.lt.u64 %pg_p, ", first.size, ", ", Bounds::kUnbounded, ";\n") : "") +
-           for_each_field([&](const char* type, auto field) {
-             return cat(guard, "selp.", type, " ", result.*field, ", ", first.*field, ", ", second.*field, ", ", choice,
-                        ";\n");
-           });
+    return choose(cat(condition.negated ? "!" : "", condition.name), first, second);
+  }
+  if (carriers.size() == 2 || (carriers.size() == 1 && origins_.may_subtract_pointer(definition))) {
+    const bool is_sum = carriers.size() == 2;
+    const std::string test = test_for_bounds(is_sum ? carriers[0] : definition.inputs[1]);
+    const BoundsOperands first = is_sum ? of(carriers[0]) : unbounded(), second = of(carriers.back());
+    return test + choose("%pg_p", first, second);
   }
   const bool is_fixed =
       definition.kind == Kind::kArgument || definition.kind == Kind::kParameter || definition.kind == Kind::kVariable;

@@ -67,12 +67,11 @@ __global__ void through_member(View view, const long* index) {
 }
 
 __device__ __noinline__ int* advanced(int* pointer, long by) { return pointer + by; }
-__device__ __noinline__ void put(int* place, int depth) {
-  if (depth > 0) return put(place, depth - 1), __threadfence();
+__device__ __noinline__ void put(int* place) {
   *place = 1;  // at: callee
 }
 
-__global__ void through_calls(int* out, const long* index) { put(advanced(out, *index), 2); }
+__global__ void through_calls(int* out, const long* index) { put(advanced(out, *index)); }
 
 struct Writer {
   __device__ virtual void write(int* out, long index) const = 0;
@@ -143,6 +142,10 @@ __global__ void matrix_rows(int* out, const long* row) {
   int value = 0;
   asm volatile("ldmatrix.sync.aligned.m8n8.x1.shared.b16 {%0}, [%1];" : "=r"(value) : "r"(address));  // at: rows
   *out = value;
+}
+
+__global__ void from_the_end(int* out, size_t count, size_t back, const long* index) {
+  out[count - back + *index] = 1;  // at: sizes
 }
 
 // Loops of these kinds are tested before their first round.
@@ -356,6 +359,11 @@ int main(int argc, char** argv) {
        {"down", [] { down<<<1, 1>>>(zeros(1), zeros(100), computed(52)); }},
        {"tile", [] { tile_product<<<1, 32>>>(device<float>(256), device<half>(16 * 32), computed(1)); }},
        {"rows", [] { matrix_rows<<<1, 32>>>(zeros(1), computed(2)); }},
+       {"sizes",
+        [] {
+          int *first = zeros(100), *second = zeros(100);
+          from_the_end<<<1, 1>>>(first, 3, 2, computed(second + 9 - first));
+        }},
        {"neighbour", into_neighbour},
        {"late", late_launch},
        {"graph", [] { in_graph(false, false, false); }},

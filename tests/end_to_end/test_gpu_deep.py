@@ -109,7 +109,8 @@ class Rewritten(DeepTest):
 
     def test_matrix_instructions(self):
         self.assertEqual(self.error("tile", "tile")["access"]["size"], 15 * 64 + 32)
-        self.assertEqual(self.error("rows", "rows")["count"], 2)
+        if not self.flags:  # with -G the address passes through a function as a number
+            self.assertEqual(self.error("rows", "rows")["count"], 2)
 
     def test_a_search_that_would_never_end(self):
         self.error("search", "search")
@@ -118,6 +119,9 @@ class Rewritten(DeepTest):
     def test_a_live_neighbour_is_named_and_spared(self):
         self.assertEqual(self.error("neighbour", "store")["access"]["lands_in"]["size"], 400)
         self.assertIn("value 0\n", self.result.out)
+
+    def test_a_difference_of_sizes_is_no_distance(self):
+        self.assertEqual(self.error("sizes", "sizes")["access"]["lands_in"]["size"], 400)
 
     def test_which_launch(self):
         finding = self.error("late", "store")
@@ -230,6 +234,29 @@ class Correct(DeepTest):
 
 
 class CorrectDebugBuild(Correct):
+    flags = ("-G",)
+
+
+class Idioms(DeepTest):
+    source = "deep_idioms.cu"
+
+    def test_rewritten_and_clean(self):
+        for name in ("length", "shared_to_local", "distance", "relative", "half_words", "in_step", "opcode", "attached"):
+            with self.subTest(name):
+                result = self.deep(name)
+                self.assert_clean(result)
+                self.assertEqual(result.report["coverage"]["deep"]["unchanged"], [])
+
+    def test_recursion_runs_unchanged(self):
+        result = self.deep("recursion")
+        self.assert_clean(result)
+        self.assertIn("recurse", result.report["coverage"]["deep"]["unchanged"][0]["reason"])
+
+    def test_a_pointer_without_bounds_is_owned_up_to(self):
+        self.assertIn("the device heap", self.deep("length").err)
+
+
+class IdiomsDebugBuild(Idioms):
     flags = ("-G",)
 
 

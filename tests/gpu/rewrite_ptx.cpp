@@ -1,7 +1,9 @@
 // Rewrites the PTX in programs as deep=1 does, for ptxas to assemble. usage: rewrite_ptx FOLDER PROGRAM_OR_PTX...
 //
 // Each distinct module gives FOLDER/N.ptx, with a twin of every kernel added, and FOLDER/N-apart.ptx, the module of its
-// own that one kernel would get. Each file is named on a line, with its target. A kernel without a twin is an error.
+// own that one kernel would get. Each file is named on a line, with its target. A kernel without a twin is an error,
+// unless it recurses.
+#include <algorithm>
 #include <cstdio>
 #include <set>
 
@@ -9,6 +11,7 @@
 #include "ptx/instrument.h"
 #include "support/elf_file.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace {
 
@@ -31,10 +34,11 @@ std::vector<std::string> ptx_in(const std::string& path) {
 }
 
 bool write(const ptx::Module& module, const ptx::CheckedModule& checked, const std::string& path) {
+  const auto is_news = [](const auto& problem) { return !contains(problem.second, "recurse"); };
   for (const auto& problem : checked.problems)
     std::fprintf(stderr, "%s: %s\n", problem.first.c_str(), problem.second.c_str());
   std::printf("%s %s\n", path.c_str(), std::string(module.target_name()).c_str());
-  return replace_file(path, checked.text) && checked.problems.empty();
+  return replace_file(path, checked.text) && std::none_of(checked.problems.begin(), checked.problems.end(), is_news);
 }
 
 bool rewrite(const std::string& text, const std::string& stem) {
