@@ -13,6 +13,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from workers import compiled, library_in
+
 Results = dict[str, tuple[float, str]]  # a kernel's milliseconds, and the checksum of its result
 
 
@@ -48,15 +50,11 @@ def main() -> None:
     parser.add_argument("--no-peer", action="store_true", help="leave compute-sanitizer out")
     parser.add_argument("--nvcc-flags", default="", help="such as -arch=sm_90")
     args = parser.parse_args()
-    library = (args.prefix / "lib/libptrguard.so").resolve()
-    if not library.exists():
-        sys.exit(f"{library} does not exist; run make, or give --prefix")
+    library = library_in(args.prefix)
     if not args.no_peer and not shutil.which("compute-sanitizer"):
         sys.exit("compute-sanitizer is not on PATH; --no-peer leaves it out")
     with tempfile.TemporaryDirectory() as folder:
-        command = [f"{folder}/kernels", "200", *args.kernels]
-        source = Path(__file__).with_name("kernels.cu")
-        subprocess.run(["nvcc", "-O2", "-std=c++17", "-lineinfo", *args.nvcc_flags.split(), source, "-o", command[0]], check=True)
+        command = [compiled("kernels.cu", folder, f"-lineinfo {args.nvcc_flags}"), "200", *args.kernels]
         native, deep, coverages = [], [], []
         for turn in range(args.rounds):
             report = Path(folder) / f"{turn}.json"

@@ -1,12 +1,19 @@
-// Times CUDA calls for bench/compare.py: reads a workload's name from standard input, and answers with its cost in
-// nanoseconds an operation. The process stays up between measurements, so that two of them can take turns.
+// A worker for bench/compare.py and bench/memory.py. It reads a workload's name from standard input, with a count if
+// the usual one will not do, and answers with its cost in nanoseconds an operation. To "resident" it answers with its
+// bytes.
+#include <unistd.h>
+
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <functional>
 #include <iostream>
 #include <map>
+#include <sstream>
 #include <string>
+#include <thread>
+#include <vector>
 
 namespace {
 
@@ -54,6 +61,22 @@ cudaGraphExec_t graph_of(int nodes, float* out, const float* in) {
   return exec;
 }
 
+void launch_from_threads(const std::vector<cudaStream_t>& streams, int each, float* out, const float* in) {
+  std::vector<std::thread> threads;
+  for (const cudaStream_t stream : streams) {
+    threads.emplace_back([=] {
+      for (int i = 0; i < each; ++i) scale<<<1, 32, 0, stream>>>(out, in, 32);
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+}
+
+double resident_bytes() {
+  double all_pages = 0, resident_pages = 0;
+  std::ifstream("/proc/self/statm") >> all_pages >> resident_pages;
+  return resident_pages * getpagesize();
+}
+
 }  // namespace
 
 int main() {
@@ -63,6 +86,10 @@ int main() {
   check(cudaMemcpy(in, host, sizeof host, cudaMemcpyHostToDevice));
   const cudaGraphExec_t graph = graph_of(1000, out, in);
   int counter = 0;
+  std::vector<cudaStream_t> streams(8);
+  for (cudaStream_t& stream : streams) check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  std::vector<float*> kept;
+  const auto one_of_100 = [&](int turn) { return kept.at(turn % 100 * (kept.size() / 100)); };
 
   const std::map<std::string, std::pair<int, std::function<void()>>> workloads{
       {"launch", {5000, [&] { scale<<<1, 32>>>(out, in, 32); }}},
@@ -71,6 +98,15 @@ int main() {
         [&] {
           step<<<1, 32>>>(Step{out, host, ++counter, false});
         }}},
+      {"launch-8-threads", {1, [&] { launch_from_threads(streams, 1000, out, in); }}},
+      {"allocate", {100, [&] { check(cudaMalloc(&kept.emplace_back(), 128)); }}},
+      {"launch-spread",
+       {5000,
+        [&] {
+          ++counter;
+          scale<<<1, 32>>>(one_of_100(counter), one_of_100(counter + 37), 32);
+        }}},
+      {"ready", {1, [] {}}},
       {"graph-1000", {10, [&] { check(cudaGraphLaunch(graph, nullptr)); }}},
       {"malloc-free",
        {2000,
@@ -82,8 +118,13 @@ int main() {
       {"upload", {2000, [&] { check(cudaMemcpy(in, host, sizeof host, cudaMemcpyHostToDevice)); }}},
       {"download", {2000, [&] { check(cudaMemcpy(host, out, sizeof host, cudaMemcpyDeviceToHost)); }}},
   };
-  for (std::string name; std::getline(std::cin, name);) {
-    const auto& workload = workloads.at(name);
-    std::cout << nanoseconds_each(workload.first, workload.second) << std::endl;
+  std::cout.precision(12);
+  for (std::string line, name; std::getline(std::cin, line);) {
+    int count = 0;
+    std::istringstream(line) >> name >> count;
+    const auto usual = [&] { return workloads.at(name).first; };
+    std::cout << (name == "resident" ? resident_bytes()
+                                     : nanoseconds_each(count != 0 ? count : usual(), workloads.at(name).second))
+              << std::endl;
   }
 }

@@ -15,3 +15,4 @@ endif()
 # For tests/end_to_end/test_rewriting.py.
 add_executable(rewrite_ptx rewrite_ptx.cpp)
 target_link_libraries(rewrite_ptx PRIVATE ptrguard_core -static-libstdc++)
+add_subdirectory(../../bench bench)

@@ -1,0 +1,87 @@
+// What ptrguard does for one launch, with no driver under it, so that the hot path can be tuned on any machine.
+#include <benchmark/benchmark.h>
+
+#include "checks/sanitizer.h"
+#include "cuda_calls/real_driver.h"
+
+namespace ptrguard {
+namespace {
+
+constexpr uint64_t kFirstAddress = 0x7f0000000000, kBufferBytes = 512, kBuffers = 100;
+constexpr const char* kPtx = R"(.version 7.0
+.target sm_50
+.address_size 64
+.visible .entry scale(.param .u64 out, .param .u64 in, .param .u32 count) {
+.reg .pred %p; .reg .b32 %r<3>; .reg .b64 %a<3>;
+ld.param.u64 %a0, [out]; ld.param.u64 %a1, [in]; ld.param.u32 %r0, [count];
+mov.u32 %r1, %tid.x; setp.ge.s32 %p, %r1, %r0; @%p ret;
+mul.wide.s32 %a2, %r1, 4; add.s64 %a0, %a0, %a2; add.s64 %a1, %a1, %a2;
+ld.global.u32 %r2, [%a1]; st.global.u32 [%a0], %r2; ret;
+})";
+
+// With no CUDA library loaded, the driver answers nothing.
+struct Program {
+  explicit Program(uint64_t allocations) : spacing(allocations / kBuffers * kBufferBytes) {
+    for (uint64_t i = 0; i < allocations; ++i)
+      sanitizer.lifetimes.allocated(
+          thread, allocation_of({Address(kFirstAddress + i * kBufferBytes), kBufferBytes}, MemoryKind::kDevice));
+    sanitizer.lifetimes.module_loaded(ModuleHandle{1}, [] { return CodeImage::from_bytes(kPtx); });
+    sanitizer.lifetimes.kernel_named(kKernel, ModuleHandle{1}, "scale");
+  }
+
+  void use_buffers(uint64_t first) {
+    out = kFirstAddress + first % kBuffers * spacing;
+    in = kFirstAddress + (first + 1) % kBuffers * spacing;
+  }
+
+  void launch() {
+    const std::array<void*, 3> parameters{&out, &in, &count};
+    sanitizer.launches.before(thread, {kKernel, {{1, 1, 1}, {32, 1, 1}, 0}, parameters.data(), nullptr}, {});
+    sanitizer.launches.after(thread, kKernel, Status::kSuccess, "launch");
+  }
+
+  static constexpr KernelHandle kKernel{2};
+  RealDriver driver{true};
+  Sanitizer sanitizer{parse_options(""), driver};
+  ThreadState& thread = sanitizer.adopt_thread();
+  const uint64_t spacing;
+  uint64_t out = 0, in = 0;
+  uint32_t count = 32;
+};
+
+// The arguments are the live allocations, and how many sets of buffers the launches take turns with.
+template <bool IsWholePath>
+void measure(benchmark::State& state) {
+  Program program(static_cast<uint64_t>(state.range(0)));
+  const auto sets = static_cast<uint64_t>(state.range(1));
+  for (uint64_t i = 0; i < 2000; ++i) {
+    program.use_buffers(i % sets);
+    program.launch();
+  }
+  ThreadState& thread = program.thread;
+  Services& services = program.sanitizer.services;
+  if (thread.launching == nullptr || !thread.launching->rehearser)
+    return state.SkipWithError("the kernel was not understood");
+  uint64_t set = 0;
+  for ([[maybe_unused]] const auto turn : state) {
+    program.use_buffers(set = set + 1 == sets ? 0 : set + 1);
+    if (IsWholePath) {
+      program.launch();
+    } else {
+      thread.launch.words = {program.out, program.in, program.count};
+      benchmark::DoNotOptimize(
+          thread.screen.look(thread.launch, *thread.launching, services.provenance, services.contents).key);
+    }
+  }
+}
+
+void screen(benchmark::State& state) { measure<false>(state); }
+void whole_path(benchmark::State& state) { measure<true>(state); }
+
+BENCHMARK(screen)->ArgNames({"allocations", "sets"})->ArgsProduct({{100, 1000000}, {1, 100}});
+BENCHMARK(whole_path)->ArgNames({"allocations", "sets"})->ArgsProduct({{100, 1000000}, {1, 100}});
+
+}  // namespace
+}  // namespace ptrguard
+
+BENCHMARK_MAIN();

@@ -1,0 +1,44 @@
+"""Processes that stay up between measurements, so that several of them can take turns."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+
+
+class Worker:
+    """Reads a request from each line of its standard input, and answers with a number."""
+
+    def __init__(self, command: list[str], environment: dict[str, str]) -> None:
+        self.process = subprocess.Popen(command, env={**os.environ, **environment}, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def ask(self, request: str) -> float:
+        assert self.process.stdin and self.process.stdout
+        self.process.stdin.write(request + "\n")
+        self.process.stdin.flush()
+        for answer in self.process.stdout:
+            if not answer.startswith("="):  # compute-sanitizer's own lines
+                return float(answer)
+        sys.exit(f"the request '{request}' failed; it needs a GPU")
+
+    def close(self) -> None:
+        self.process.communicate()
+        if self.process.returncode != 0:
+            sys.exit(f"a worker ended with status {self.process.returncode}")
+
+
+def library_in(prefix: Path) -> Path:
+    library = (prefix / "lib/libptrguard.so").resolve()
+    if not library.exists():
+        sys.exit(f"{library} does not exist; run make, or give --prefix")
+    return library
+
+
+def compiled(source: str, folder: str, flags: str) -> str:
+    binary = f"{folder}/{Path(source).stem}"
+    subprocess.run(["nvcc", "-O2", "-std=c++17", *flags.split(), str(HERE / source), "-o", binary], check=True)
+    return binary
