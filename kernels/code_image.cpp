@@ -165,24 +165,25 @@ std::optional<std::vector<bool>> CodeImage::words_read(const std::string& kernel
   return Cubin(cubin->unpack()).words_read(kernel);
 }
 
-std::map<std::string, uint64_t> CodeImage::variables(int architecture) {
+const std::map<std::string, uint64_t>& CodeImage::variables(int architecture) {
   const std::lock_guard<std::mutex> lock(mutex_);
   if (const FatbinEntry* cubin = cubin_entry(architecture)) return facts(*cubin).variables;
-  std::map<std::string, uint64_t> sizes;
-  if (const auto module = running_ptx(parts_[0], architecture)) {
-    for (const auto& variable : module->variables()) sizes.emplace(variable.first, variable.second.size);
+  const auto module = running_ptx(parts_[0], architecture);
+  const auto [sizes, is_new] = ptx_variables_.try_emplace(module.get());
+  if (is_new && module) {
+    for (const auto& variable : module->variables()) sizes->second.emplace(variable.first, variable.second.size);
   }
-  return sizes;
+  return sizes->second;
 }
 
 std::optional<uint64_t> CodeImage::variable_size(const std::string& symbol, int architecture) {
-  const auto sizes = variables(architecture);
+  const auto& sizes = variables(architecture);
   const auto found = sizes.find(symbol);
   return found == sizes.end() ? std::nullopt : std::make_optional(found->second);
 }
 
 bool CodeImage::has_variable(const std::string& name, uint64_t size, int architecture) {
-  const auto sizes = variables(architecture);
+  const auto& sizes = variables(architecture);
   return std::any_of(sizes.begin(), sizes.end(),
                      [&](const auto& v) { return v.second == size && demangled(v.first) == name; });
 }

@@ -46,7 +46,8 @@ class CodeImage {
     std::optional<int> virtual_architecture;
   };
 
-  std::map<std::string, uint64_t> variables(int architecture);
+  // The answer lasts as long as this object, and never changes.
+  const std::map<std::string, uint64_t>& variables(int architecture);
   void add_part(Bytes bytes);
   void require_loaded() const;
   const FatbinEntry* cubin_entry(int architecture) const;
@@ -60,6 +61,7 @@ class CodeImage {
   std::string lender_;
   std::vector<Part> parts_;  // the image itself, then the inputs of its device link
   std::map<const FatbinEntry*, CubinFacts> cubins_;
+  std::map<const ptx::Module*, std::map<std::string, uint64_t>> ptx_variables_;
 };
 
 }  // namespace ptrguard

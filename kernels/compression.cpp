@@ -13,6 +13,8 @@ namespace ptrguard {
 namespace {
 
 constexpr uint64_t kLargestImage = uint64_t{1} << 30;
+// The most that each format can make of one byte. A greater claim is refused before memory is taken for it.
+constexpr uint64_t kBestLz4Ratio = 255, kBestZstdRatio = 32768;
 
 using Lz4Decompress = int(const char*, char*, int, int);
 using ZstdDecompress = size_t(void*, size_t, const void*, size_t);
@@ -48,6 +50,8 @@ std::string decompress(Compression compression, Bytes packed, uint64_t size) {
   if (compression == Compression::kNone) return std::string(packed);
   if (compression == Compression::kOther) throw FormatError("it is packed in an unknown way");
   if (size > kLargestImage || packed.size() > kLargestImage) throw FormatError("it is larger than 1 GiB");
+  if (size > packed.size() * (compression == Compression::kLz4 ? kBestLz4Ratio : kBestZstdRatio))
+    throw FormatError("its compressed data is too short for its stated size");
   std::string data(size, '\0');
   const size_t written = compression == Compression::kLz4
                              ? static_cast<size_t>(lz4()(packed.data(), data.data(), static_cast<int>(packed.size()),

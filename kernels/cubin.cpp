@@ -12,6 +12,7 @@ namespace {
 
 constexpr uint8_t kSecondAbi = 0x41;
 constexpr uint8_t kParameterBank = 0x0a, kParameter = 0x17, kLargeParameter = 0x45;
+constexpr uint64_t kMostArgumentBytes = 1 << 16;
 constexpr std::string_view kInfoPrefix = ".nv.info.";
 
 // Calls the visitor with the attribute and payload of each record of a .nv.info section that has a payload.
@@ -37,9 +38,12 @@ Layout read_layout(Bytes info) {
     layout[ordinal] = {read_at<uint16_t>(payload, 6), large ? word & 0xffff : word >> 18,
                        (word >> (large ? 24 : 8) & 15) != 0};
   });
-  if (std::any_of(layout.begin(), layout.end(), [](const CompiledParameter& p) { return p.size == 0; })) {
-    throw FormatError("a kernel parameter has no record");
+  uint64_t total = 0;
+  for (const CompiledParameter& parameter : layout) {
+    if (parameter.size == 0) throw FormatError("a kernel parameter has no record");
+    total += parameter.size;
   }
+  if (total > kMostArgumentBytes) throw FormatError("a kernel's parameters take more than 64 KiB");
   return layout;
 }
 
@@ -76,9 +80,13 @@ std::optional<int> Cubin::virtual_architecture() const {
 
 std::map<std::string, Layout> Cubin::kernels() const {
   std::map<std::string, Layout> kernels;
+  uint64_t bytes_read = 0;
   for (const ElfFile::Section& section : elf_.sections()) {
     if (!starts_with(section.name, kInfoPrefix)) continue;
-    kernels[std::string(section.name.substr(kInfoPrefix.size()))] = read_layout(elf_.content(section));
+    const Bytes info = elf_.content(section);
+    bytes_read += info.size();
+    if (bytes_read > elf_.size()) throw FormatError("its kernels' sections overlap");
+    kernels[std::string(section.name.substr(kInfoPrefix.size()))] = read_layout(info);
   }
   return kernels;
 }

@@ -1,6 +1,7 @@
 #include "kernels/embedded_code.h"
 
 #include <algorithm>
+#include <set>
 
 #include "support/files.h"
 
@@ -33,16 +34,15 @@ std::vector<std::shared_ptr<CodeImage>> EmbeddedCode::images_of(const LoadedObje
   const Range range = wrappers_of(object);
   const auto* wrappers = static_cast<const FatbinWrapper*>(range.begin.pointer());
   const size_t count = range.size / sizeof(FatbinWrapper);
-  std::vector<const void*> link_inputs;  // these have wrappers of their own, but never run by themselves
+  std::set<const void*> link_inputs;  // these have wrappers of their own, but never run by themselves
   for (size_t i = 0; i < count; ++i) {
     const bool linked =
         wrappers[i].magic == FatbinWrapper::kMagic && wrappers[i].version == 2 && wrappers[i].unlinked != nullptr;
-    for (size_t j = 0; linked && wrappers[i].unlinked[j] != nullptr; ++j)
-      link_inputs.push_back(wrappers[i].unlinked[j]);
+    for (size_t j = 0; linked && wrappers[i].unlinked[j] != nullptr; ++j) link_inputs.insert(wrappers[i].unlinked[j]);
   }
   for (size_t i = 0; i < count; ++i) {
     if (wrappers[i].magic != FatbinWrapper::kMagic) continue;
-    if (std::find(link_inputs.begin(), link_inputs.end(), wrappers[i].fatbin) != link_inputs.end()) continue;
+    if (link_inputs.count(wrappers[i].fatbin) != 0) continue;
     try {
       if (auto image = CodeImage::from_memory(&wrappers[i])) images.push_back(std::move(image));
     } catch (const FormatError&) {  // its kernels count as unchecked when they are launched

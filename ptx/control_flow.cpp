@@ -3,6 +3,8 @@
 #include <array>
 #include <utility>
 
+#include "ptx/dominators.h"
+
 namespace ptrguard::ptx {
 namespace {
 
@@ -21,57 +23,26 @@ std::array<uint32_t, 2> successors(const Routine& routine, uint32_t index) {
   return {leaves(op) ? static_cast<uint32_t>(routine.ops.size()) : op.target, may_go_on ? index + 1 : kNoIndex};
 }
 
-// The ops from which the exit can be reached, in post-order of a search backwards from it.
-std::vector<uint32_t> backward_post_order(const Routine& routine) {
+// Each op's immediate post-dominator; kNoIndex where it never leaves.
+std::vector<uint32_t> post_dominators(const Routine& routine) {
   const auto exit = static_cast<uint32_t>(routine.ops.size());
-  std::vector<std::vector<uint32_t>> predecessors(exit + 1);
+  Graph backwards(exit + 1);
   for (uint32_t index = 0; index < exit; ++index) {
     for (const uint32_t next : successors(routine, index)) {
-      if (next != kNoIndex) predecessors[next].push_back(index);
+      if (next != kNoIndex) backwards[next].push_back(index);
     }
   }
-  std::vector<uint32_t> order, path{exit};
-  std::vector<bool> seen(exit + 1);
-  while (!path.empty()) {
-    std::vector<uint32_t>& remaining = predecessors[path.back()];
-    if (remaining.empty()) {
-      order.push_back(path.back());
-      path.pop_back();
-      continue;
-    }
-    const uint32_t next = remaining.back();
-    remaining.pop_back();
-    if (!seen[next]) path.push_back(next);
-    seen[next] = true;
-  }
-  return order;
-}
-
-// Each op's immediate post-dominator, by Cooper, Harvey and Kennedy's iteration; kNoIndex where it never leaves.
-std::vector<uint32_t> post_dominators(const Routine& routine) {
-  const std::vector<uint32_t> order = backward_post_order(routine);
-  std::vector<uint32_t> rank(routine.ops.size() + 1), dominator(rank.size(), kNoIndex);
-  for (uint32_t i = 0; i < order.size(); ++i) rank[order[i]] = i;
-  dominator[order.back()] = order.back();
-  const auto common = [&](uint32_t a, uint32_t b) {
-    while (a != b) rank[a] < rank[b] ? a = dominator[a] : b = dominator[b];
-    return a;
-  };
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (auto index = order.rbegin() + 1; index != order.rend(); ++index) {
-      uint32_t best = kNoIndex;
-      for (const uint32_t next : successors(routine, *index)) {
-        if (next != kNoIndex && dominator[next] != kNoIndex) best = best == kNoIndex ? next : common(best, next);
-      }
-      changed |= best != dominator[*index];
-      dominator[*index] = best;
-    }
-  }
-  return dominator;
+  return immediate_dominators(backwards, exit);
 }
 
 }  // namespace
+
+void ControlFlow::make_room() {
+  if (ops_walked_ < kMostWalked / 2) return;
+  detours_.clear();
+  remainders_.clear();
+  ops_walked_ = 0;
+}
 
 const std::vector<uint32_t>& ControlFlow::joins(uint32_t routine) {
   if (joins_[routine].empty()) joins_[routine] = post_dominators(program_.routines[routine]);
@@ -103,6 +74,7 @@ Detour ControlFlow::walk(uint32_t routine_index, uint32_t first, uint32_t join) 
     pending.pop_back();
     if (index >= routine.ops.size() || index == join || seen[index]) continue;
     seen[index] = true;
+    ++ops_walked_;
     const Op& op = routine.ops[index];
     add_effects(op, detour.effects);
     detour.effects.may_stop |= joins(routine_index)[index] == kNoIndex;

@@ -29,7 +29,14 @@ class ControlFlow {
   // All that may still happen in a routine from this op on.
   const Detour& remainder(uint32_t routine, uint32_t op);
 
+  // Each of many branches may lead through most of the program, so what is kept has a limit.
+  bool is_full() const { return ops_walked_ >= kMostWalked; }
+  // Ends the life of the answers given so far.
+  void make_room();
+
  private:
+  static constexpr uint64_t kMostWalked = 1 << 22;
+
   const std::vector<uint32_t>& joins(uint32_t routine);
   Detour walk(uint32_t routine, uint32_t first, uint32_t join);
   void add_effects(const Op& op, Effects& effects);
@@ -39,6 +46,7 @@ class ControlFlow {
   std::vector<std::vector<uint32_t>> joins_;
   std::unordered_map<uint32_t, Detour> detours_, remainders_;
   std::unordered_map<uint32_t, Effects> calls_;
+  uint64_t ops_walked_ = 0;
   int call_depth_ = 0;
 };
 

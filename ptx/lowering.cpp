@@ -14,7 +14,7 @@ namespace ptrguard::ptx {
 namespace {
 
 constexpr uint32_t kMostOps = 1U << 19;
-constexpr uint32_t kMostRegisters = 1U << 20;
+constexpr uint32_t kMostRegisters = 1U << 21;
 constexpr uint32_t kMostVariables = 1U << 15;
 constexpr uint64_t kMostArgumentBytes = 1U << 16;
 constexpr uint64_t kFrameAlignment = 256;
@@ -63,6 +63,7 @@ struct Linker {
   std::vector<const Function*> functions;  // in the order of their routines
   std::unordered_map<const Function*, uint32_t> routine_indices;
   std::unordered_map<const Variable*, uint32_t> variable_indices;
+  uint64_t register_count = 0;
 
   uint32_t routine_of(const Function* function) {
     const auto entry = routine_indices.emplace(function, static_cast<uint32_t>(functions.size()));
@@ -148,8 +149,8 @@ class RoutineBuilder {
   Slot declare_argument(const Variable& parameter) {
     Program& program = linker_.program;
     const uint64_t start = uint64_t{program.argument_words} * kWordBytes;
-    if (parameter.size == 0 || start + parameter.size > kMostArgumentBytes)
-      throw FormatError("a parameter has no usable size");
+    if (parameter.size == 0) throw FormatError("a parameter has no usable size");
+    if (start + parameter.size > kMostArgumentBytes) throw FormatError("a kernel's parameters take more than 64 KiB");
     const Slot slot{Kind::kArgument, false, static_cast<uint32_t>(program.arguments.size()), 0};
     program.arguments.push_back({static_cast<uint32_t>(start), static_cast<uint32_t>(parameter.size)});
     program.argument_words += static_cast<uint32_t>(round_up(parameter.size, kWordBytes) / kWordBytes);
@@ -161,9 +162,10 @@ class RoutineBuilder {
     Slot slot = kUnknownSlot;
     if (variable.space == Space::kRegister && !variable.is_vector && !variable.is_array) {
       slot = {Kind::kRegister, false, routine_.register_count, 0};
-      if (variable.register_count >= kMostRegisters - routine_.register_count)
-        throw FormatError("a function has over a million registers");
-      routine_.register_count += std::max(variable.register_count, 1U);
+      const uint32_t count = std::max(variable.register_count, 1U);
+      linker_.register_count += count;
+      if (linker_.register_count > kMostRegisters) throw FormatError("the kernel has more than 2,097,152 registers");
+      routine_.register_count += count;
     } else if (variable.space == Space::kLocal || variable.space == Space::kParam) {
       const uint64_t offset = round_up(routine_.frame_bytes, std::max(variable.alignment, kWordBytes));
       slot = {Kind::kFrame, false, static_cast<uint32_t>(routine_.frame.size()), 0};

@@ -22,7 +22,7 @@ class Machine {
 
   // Returns a hash of the path that the thread took.
   uint64_t run(const GpuThread& thread, uint64_t most_steps);
-  uint64_t steps() const { return result_.steps; }
+  bool has_spent(uint64_t budget) const { return result_.steps >= budget || flow_.is_full(); }
   Rehearsal finish(const Summary& summary);
 
  private:

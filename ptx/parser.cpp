@@ -9,6 +9,8 @@ namespace ptrguard::ptx {
 namespace {
 
 constexpr int kDeepestOperand = 8;
+// Each result depends on each input, so analyses take the product of the two counts.
+constexpr size_t kMostResults = 256, kMostOperands = 4096;
 constexpr uint64_t kLargestVariable = uint64_t{1} << 48;
 
 uint32_t take_number(Lexer& lexer) { return static_cast<uint32_t>(literal_value(lexer.take()).value_or(0)); }
@@ -117,6 +119,20 @@ std::vector<Operand> parse_operands(Lexer& lexer, int depth) {
   return operands;
 }
 
+size_t count_terms(const Operand& operand) {
+  size_t count = 0;
+  for (const Operand& element : operand.elements) count += count_terms(element);
+  return std::max<size_t>(count, 1);
+}
+
+void check_operand_limits(const std::vector<Operand>& operands) {
+  size_t count = 0;
+  for (const Operand& operand : operands) count += count_terms(operand);
+  if (count > kMostOperands) throw FormatError("an instruction has more than 4,096 operands");
+  if (count > kMostResults && count_terms(operands[0]) > kMostResults)
+    throw FormatError("an instruction has more than 256 results");
+}
+
 SourcePoint parse_point(Lexer& lexer) {
   const auto number = [&] { return literal_value(lexer.peek()) ? take_number(lexer) : 0; };
   return {number(), number(), number()};
@@ -153,6 +169,7 @@ void parse_label_or_instruction(Lexer& lexer, Statement& statement) {
   while (starts_with(lexer.peek(), ".")) lexer.take();
   statement.name = lexer.since(statement.name);
   statement.operands = parse_operands(lexer, 0);
+  check_operand_limits(statement.operands);
   lexer.take_if(";");
 }
 

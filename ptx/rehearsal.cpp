@@ -83,7 +83,7 @@ class Sampler {
 
   // Nothing once the budget is spent.
   std::optional<uint64_t> path_of(const Position& position) {
-    if (machine_.steps() >= budget_) return std::nullopt;
+    if (machine_.has_spent(budget_)) return std::nullopt;
     if (const auto known = paths_.find(position); known != paths_.end()) return known->second;
     GpuThread thread;
     for (int axis = 0; axis < 3; ++axis) {
@@ -102,6 +102,7 @@ class Sampler {
 }  // namespace
 
 Rehearsal Rehearser::rehearse(const Trial& trial) {
+  flow_.make_room();
   Machine machine(program_, flow_, trial);
   const uint64_t blocks = trial.shape.grid.volume(), threads = trial.shape.block.volume();
   if (blocks != 0 && threads != 0) {

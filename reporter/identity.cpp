@@ -11,13 +11,15 @@ namespace {
 std::string key_of(const std::vector<std::string>& parts) { return valid_utf8(join(parts, std::string_view("\0", 1))); }
 
 // nvcc puts what has internal linkage into a namespace whose name holds a hash of the file.
-std::string without_file_hashes(std::string name) {
-  for (size_t at = 0; (at = name.find("_INTERNAL_", at)) != std::string::npos;) {
+std::string without_file_hashes(std::string_view name) {
+  std::string kept;
+  for (size_t at = 0; (at = name.find("_INTERNAL_")) != std::string_view::npos;) {
     const size_t end = name.find("::", at);
-    if (end == std::string::npos) break;
-    name.erase(at, end + 2 - at);
+    if (end == std::string_view::npos) break;
+    kept.append(name.substr(0, at));
+    name.remove_prefix(end + 2);
   }
-  return name;
+  return kept.append(name);
 }
 
 }  // namespace

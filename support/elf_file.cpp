@@ -26,6 +26,25 @@ Elf64_Ehdr file_header(Bytes bytes) {
   return header;
 }
 
+// Names may share their ends, so without a limit their total length could be the square of the file's.
+class NameTable {
+ public:
+  NameTable(Bytes names, uint64_t file_bytes) : names_(names), allowance_(kMostSharing * file_bytes) {}
+
+  std::string_view at(uint64_t offset) {
+    const std::string_view name = c_string_at(names_, offset);
+    if (name.size() > allowance_) throw FormatError("its names add up to more than 16 times its size");
+    allowance_ -= name.size();
+    return name;
+  }
+
+ private:
+  static constexpr uint64_t kMostSharing = 16;
+
+  Bytes names_;
+  uint64_t allowance_;
+};
+
 }  // namespace
 
 uint64_t ElfFile::extent(const void* image) {
@@ -43,11 +62,10 @@ ElfFile::ElfFile(Bytes bytes) : bytes_(bytes) {
   const uint64_t names_index =
       header.e_shstrndx == SHN_XINDEX ? section_header(bytes, header, 0).sh_link : header.e_shstrndx;
   const Elf64_Shdr names_header = section_header(bytes, header, names_index);
-  const Bytes names = slice(bytes, names_header.sh_offset, names_header.sh_size);
+  NameTable names(slice(bytes, names_header.sh_offset, names_header.sh_size), bytes.size());
   for (uint64_t i = 0; i < count; ++i) {
     const Elf64_Shdr raw = section_header(bytes, header, i);
-    sections_.push_back(
-        {c_string_at(names, raw.sh_name), raw.sh_type, raw.sh_link, raw.sh_addr, raw.sh_offset, raw.sh_size});
+    sections_.push_back({names.at(raw.sh_name), raw.sh_type, raw.sh_link, raw.sh_addr, raw.sh_offset, raw.sh_size});
   }
 }
 
@@ -72,10 +90,11 @@ std::vector<ElfFile::Symbol> ElfFile::symbols(std::string_view table) const {
   std::vector<Symbol> symbols;
   const Section* found = section(table);
   if (found == nullptr) return symbols;
-  const Bytes entries = content(*found), names = linked_strings(*found);
+  const Bytes entries = content(*found);
+  NameTable names(linked_strings(*found), bytes_.size());
   for (size_t at = 0; at + sizeof(Elf64_Sym) <= entries.size(); at += sizeof(Elf64_Sym)) {
     const auto raw = read_at<Elf64_Sym>(entries, at);
-    symbols.push_back({c_string_at(names, raw.st_name), raw.st_value, raw.st_size, raw.st_shndx,
+    symbols.push_back({names.at(raw.st_name), raw.st_value, raw.st_size, raw.st_shndx,
                        static_cast<uint8_t>(ELF64_ST_TYPE(raw.st_info))});
   }
   return symbols;
@@ -85,10 +104,11 @@ std::vector<std::string_view> ElfFile::needed_libraries() const {
   std::vector<std::string_view> libraries;
   const Section* dynamic = section(".dynamic");
   if (dynamic == nullptr) return libraries;
-  const Bytes entries = content(*dynamic), names = linked_strings(*dynamic);
+  const Bytes entries = content(*dynamic);
+  NameTable names(linked_strings(*dynamic), bytes_.size());
   for (size_t at = 0; at + sizeof(Elf64_Dyn) <= entries.size(); at += sizeof(Elf64_Dyn)) {
     const auto entry = read_at<Elf64_Dyn>(entries, at);
-    if (entry.d_tag == DT_NEEDED) libraries.push_back(c_string_at(names, entry.d_un.d_val));
+    if (entry.d_tag == DT_NEEDED) libraries.push_back(names.at(entry.d_un.d_val));
   }
   return libraries;
 }

@@ -29,6 +29,7 @@ class ElfFile {
   // The bytes must outlive this object and all that it returns.
   explicit ElfFile(Bytes bytes);
 
+  uint64_t size() const { return bytes_.size(); }
   uint8_t os_abi() const;
   uint32_t flags() const;
   const std::vector<Section>& sections() const { return sections_; }

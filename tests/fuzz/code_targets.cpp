@@ -1,0 +1,61 @@
+#include "kernels/code_image.h"
+#include "kernels/kernel.h"
+#include "support/build_id.h"
+#include "support/text.h"
+#include "tests/fuzz/targets.h"
+
+namespace ptrguard::fuzz {
+namespace {
+
+constexpr int kMostSuspected = 8;
+
+// As a kernel's first launch does.
+void describe(const std::shared_ptr<CodeImage>& image, const std::string& symbol, int architecture) {
+  const auto layout = image->layout(symbol, architecture);
+  if (!layout) return;
+  Kernel kernel;
+  kernel.symbol = symbol;
+  kernel.name = demangled(symbol);
+  kernel.architecture = architecture;
+  kernel.image = image;
+  kernel.set_layout(*layout);
+  for (const Parameter& parameter : kernel.parameters) kernel.may_read(parameter.first_word);
+  if (const auto ptx = image->ptx(symbol, architecture)) kernel.set_ptx(ptx);
+}
+
+}  // namespace
+
+void read_fatbin(Bytes input) {
+  attempt([&] {
+    for (const Bytes fatbin : fatbins_in(input)) {
+      for (const FatbinEntry& entry : fatbin_entries(fatbin)) attempt([&] { entry.unpack(); });
+    }
+  });
+  const auto image = CodeImage::from_bytes(std::string(input));
+  for (const int architecture : {image->newest_architecture(), 120}) {
+    attempt([&] { describe(image, "plain", architecture); });
+    attempt([&] { image->has_variable("counters", 12, architecture); });
+    attempt([&] { image->registers(architecture); });
+    attempt([&] { image->whole_ptx(architecture); });
+  }
+}
+
+void read_cubin(Bytes input) {
+  const ElfFile elf(input);
+  attempt([&] { elf.needed_libraries(); });
+  attempt([&] { elf.symbols(".dynsym"); });
+  attempt([&] { build_id(elf); });
+  const Cubin cubin(input);
+  attempt([&] { cubin.virtual_architecture(); });
+  attempt([&] { cubin.registers(); });
+  attempt([&] { cubin.variables(); });
+  const auto image = CodeImage::from_bytes(std::string(input));
+  const std::map<std::string, Layout> kernels = cubin.kernels();
+  for (const auto& kernel : kernels) image->layout(kernel.first, cubin.architecture());
+  // Machine code is scanned only for a kernel that has a suspect.
+  auto kernel = kernels.begin();
+  for (int i = 0; i < kMostSuspected && kernel != kernels.end(); ++i, ++kernel)
+    attempt([&] { describe(image, kernel->first, cubin.architecture()); });
+}
+
+}  // namespace ptrguard::fuzz

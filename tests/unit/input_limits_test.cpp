@@ -1,0 +1,111 @@
+// Input past a limit is refused with a message that names it. Input within the limits takes no special way.
+#include <elf.h>
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "kernels/compression.h"
+#include "kernels/cubin.h"
+#include "ptx/dominators.h"
+#include "support/options.h"
+#include "support/text.h"
+#include "tests/unit/ptx_fixture.h"
+
+namespace ptrguard {
+namespace {
+
+template <typename Read>
+std::string refusal_of(Read read) {
+  try {
+    read();
+  } catch (const FormatError& error) {
+    return error.what();
+  }
+  return "";
+}
+
+std::string refusal_of_ptx(const std::string& body, const std::string& before = "") {
+  return refusal_of([&] { TestKernel(body, before).rehearse(); });
+}
+
+std::string times(size_t count, const std::string& text) { return join(std::vector<std::string>(count, text), ""); }
+
+// All of its sections have one name and one content.
+std::string elf_of(uint16_t sections, const std::string& name) {
+  Elf64_Ehdr header{{0x7f, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB}, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, sections, 0};
+  header.e_shoff = sizeof header + name.size();
+  const Elf64_Shdr section{0, SHT_STRTAB, 0, 0, sizeof header, name.size(), 0, 0, 0, 0};
+  return std::string(reinterpret_cast<const char*>(&header), sizeof header) + name +
+         times(sections, {reinterpret_cast<const char*>(&section), sizeof section});
+}
+
+TEST(input_limits, packed_data_cannot_claim_any_size) {
+  for (const Compression way : {Compression::kLz4, Compression::kZstd})
+    EXPECT_THAT(refusal_of([&] { decompress(way, "tiny", 1 << 29); }), testing::HasSubstr("too short"));
+}
+
+TEST(input_limits, sections_cannot_share_without_end) {
+  const std::string name = ".nv.info." + std::string(8000, 'k');
+  EXPECT_EQ(refusal_of([&] { Cubin(elf_of(1, name)).kernels(); }), "");
+  EXPECT_THAT(refusal_of([&] { Cubin(elf_of(4, name)).kernels(); }), testing::HasSubstr("overlap"));
+  EXPECT_THAT(refusal_of([&] { Cubin(elf_of(100, name)).kernels(); }), testing::HasSubstr("16 times"));
+}
+
+TEST(input_limits, operands) {
+  EXPECT_EQ(refusal_of_ptx("tex {%r0" + times(255, ",%r0") + "}" + times(3840, ",%r1") + ";"), "");
+  EXPECT_THAT(refusal_of_ptx("tex {%r0" + times(256, ",%r0") + "};"), testing::HasSubstr("256 results"));
+  EXPECT_THAT(refusal_of_ptx("tex %r0" + times(4096, ",%r1") + ";"), testing::HasSubstr("4,096 operands"));
+}
+
+TEST(input_limits, registers_count_across_functions) {
+  EXPECT_THAT(refusal_of_ptx(".reg .b32 %x<1500000>; call f;", ".func f() { .reg .b32 %x<1500000>; }"),
+              testing::HasSubstr("2,097,152 registers"));
+}
+
+TEST(input_limits, kernel_patterns) {
+  const auto problems = [](const std::string& pattern) {
+    return join(parse_options(option_setting("kernels", pattern)).problems, "");
+  };
+  for (const char* usual : {"", "^(fill|scale)_?[0-9]{1,4}(<.*>)?\\(", "[]()*+{[:alpha:]]+", "(a|b*)*.*?(|d)$"})
+    EXPECT_EQ(problems(usual), "") << usual;
+  EXPECT_THAT(problems(times(100000, "(")), testing::HasSubstr("32 deep"));
+  EXPECT_THAT(problems(times(100, "\\b")), testing::HasSubstr("8,192 parts"));
+  EXPECT_THAT(problems("a{999}{999}{999}"), testing::HasSubstr("8,192 parts"));
+  EXPECT_THAT(problems("a" + times(40, "+")), testing::HasSubstr("8,192 parts"));
+  EXPECT_THAT(problems("(^|$|a*){40}"), testing::HasSubstr("8,192 parts"));
+}
+
+std::vector<bool> reached_without(const ptx::Graph& graph, uint32_t removed) {
+  std::vector<bool> reached(graph.size());
+  for (std::vector<uint32_t> pending{0}; !pending.empty();) {
+    const uint32_t node = pending.back();
+    pending.pop_back();
+    if (node == removed || reached[node]) continue;
+    reached[node] = true;
+    pending.insert(pending.end(), graph[node].begin(), graph[node].end());
+  }
+  return reached;
+}
+
+TEST(input_limits, dominators_agree_with_their_definition) {
+  constexpr uint32_t kNodes = 14;
+  std::mt19937 random(1);
+  for (int round = 0; round < 300; ++round) {
+    ptx::Graph graph(kNodes);
+    for (int edge = 0; edge < 16 + round % 16; ++edge) graph[random() % kNodes].push_back(random() % kNodes);
+    const std::vector<uint32_t> dominators = ptx::immediate_dominators(graph, 0);
+    const std::vector<bool> reachable = reached_without(graph, kNodes);
+    for (uint32_t removed = 1; removed < kNodes; ++removed) {
+      ASSERT_EQ(dominators[removed] != UINT32_MAX, reachable[removed]);
+      const std::vector<bool> reached = reached_without(graph, removed);
+      for (uint32_t node = 0; node < kNodes; ++node) {
+        uint32_t above = node;
+        while (reachable[node] && above != 0 && above != removed) above = dominators[above];
+        ASSERT_TRUE(!reachable[node] || (above == removed) == !reached[node]) << round;
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ptrguard
