@@ -31,6 +31,13 @@ std::vector<Frame> device_stack_of(const ptx::Program& program, const Footprint&
   return frames;
 }
 
+// Hardware has no atomics narrower than a word, so the bytes at either end of an object are updated with their
+// neighbours.
+bool is_word_for_atomics(const Footprint& footprint, Address address, Range object) {
+  return footprint.bytes == 4 && footprint.kind != ptx::AccessKind::kWrite &&
+         object.overlaps({address, footprint.bytes});
+}
+
 // Judges all the accesses that are made through one pointer.
 class PointerJudge {
  public:
@@ -105,11 +112,18 @@ class PointerJudge {
     return is_stale && !launch_.in_graph && !services_.map().live_at(pointer_) ? freed : std::nullopt;
   }
 
+  bool may_stand_for_a_byte(const Touch& touch) const {
+    return is_word_for_atomics(*touch.footprint, touch.access.address, home_->range) &&
+           std::any_of(touches_.begin(), touches_.end(), [&](const Touch& other) {
+             return other.footprint->kind == ptx::AccessKind::kAtomic && other.range() == touch.range();
+           });
+  }
+
   // Accesses that lie in no live allocation.
   std::optional<Proof> stray_access() {
     std::optional<Proof> found;
     for (const Touch& touch : touches_) {
-      if (live_holding(touch.range())) continue;
+      if (live_holding(touch.range()) || (home_ && may_stand_for_a_byte(touch))) continue;
       const Description landing = services_.provenance.classify(touch.access.address);
       if (const auto stale = home_ || landing.place != Place::kLive ? std::nullopt : freed_and_taken_by_driver()) {
         return proof(Kind::kUseAfterFree, description_of(pointer_, *stale), touch, false);
@@ -327,7 +341,15 @@ std::vector<Proof> prove(Services& services, const LaunchRecord& launch, const p
     ++found;
     keep(std::move(*proof));
   }
-  for (const ptx::Overrun& overrun : rehearsal.overruns) keep(variable_overflow(launch, overrun));
+  for (const ptx::Overrun& overrun : rehearsal.overruns) {
+    const bool has_atomics =
+        std::any_of(rehearsal.overruns.begin(), rehearsal.overruns.end(), [&](const ptx::Overrun& other) {
+          return other.variable == overrun.variable && other.footprint.kind == ptx::AccessKind::kAtomic;
+        });
+    if (!has_atomics ||
+        !is_word_for_atomics(overrun.footprint, overrun.footprint.first.address, {Address(), overrun.size}))
+      keep(variable_overflow(launch, overrun));
+  }
   for (size_t i = 0; services.options.deep && i < proofs.size(); ++i) set_site(proofs[i].finding);
   return proofs;
 }

@@ -64,6 +64,9 @@ const CallGraph::Uses& CallGraph::of(const Function& function) {
       const Function* named = name.data() != statement.name.data() ? module_.function(name) : nullptr;
       if (named != nullptr) (target != nullptr ? uses.callees : uses.addressed_functions).insert(named->name);
     });
+    uses.keeps_step |= opcode_of(statement) == "activemask" ||
+                       (has_modifier(statement, "volatile") && space_of(statement) != Space::kLocal) ||
+                       (is_one_of(opcode_of(statement), {"vote", "shfl"}) && !has_modifier(statement, "sync"));
     uses.has_accesses |= !accesses_of(body, statement).empty() || !unchecked_kind(statement).empty();
   }
   uses.polls = polls(function, body);
@@ -84,6 +87,7 @@ const CallGraph::Uses& CallGraph::in_all(const Function& function) {
     all.calls_through_pointer |= uses.calls_through_pointer;
     all.has_accesses |= uses.has_accesses;
     all.polls |= uses.polls;
+    all.keeps_step |= uses.keeps_step;
   }
   return whole_[&function] = std::move(all);
 }

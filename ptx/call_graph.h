@@ -15,7 +15,8 @@ class CallGraph {
   struct Uses {
     std::set<std::string_view> callees, variables, addressed_functions;
     bool calls_through_pointer = false, has_accesses = false;
-    bool polls = false;  // it reads memory in a way that another block's progress could be waited for with
+    bool keeps_step = false;  // it may count on the lanes of a warp that have not branched to be together
+    bool polls = false;       // it reads memory in a way that another block's progress could be waited for with
   };
 
   explicit CallGraph(const Module& module) : module_(module) {}

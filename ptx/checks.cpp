@@ -18,6 +18,10 @@ constexpr size_t kMostPointers = 8, kMostSteps = 512;
 constexpr int kDeepestLevel = 3;
 constexpr size_t kEarlier = SIZE_MAX;
 
+bool is_any_global(const std::vector<const Check*>& checks) {
+  return std::any_of(checks.begin(), checks.end(), [](const Check* check) { return !check->is_shared; });
+}
+
 struct Step {
   const Statement* statement = nullptr;
   std::vector<const Check*> checks;
@@ -30,7 +34,8 @@ struct Step {
 
 class Expander {
  public:
-  Expander(const Body& body, const std::vector<Check>& checks) : body_(body), checks_(checks) {}
+  Expander(const Body& body, const std::vector<Check>& checks, bool keeps_step)
+      : body_(body), checks_(checks), keeps_step_(keeps_step) {}
 
   std::string run() {
     std::vector<const Check*> marked;
@@ -48,7 +53,7 @@ class Expander {
       }
     }
     finish_stretch();
-    return cat(declarations_.content, code_.content, "ret;\n", careful_code_.content);
+    return cat(".reg .b32 %pg_lanes;\n", declarations_.content, code_.content, "ret;\n", careful_code_.content);
   }
 
  private:
@@ -88,9 +93,9 @@ class Expander {
     for (const Check* check : checks) pointers_.emplace(check->base, step.sources[check->base]);
     // Volatile accesses may rely on a warp's lanes keeping step, and a good global access may need the careful copy.
     has_volatile_ |= has_modifier(statement, "volatile");
-    has_global_ |= std::any_of(checks.begin(), checks.end(), [](const Check* check) { return !check->is_shared; });
-    const bool keeps_step = steps_.empty() || !has_volatile_ || !has_global_;
-    const bool fits = keeps_step && step.check_level >= 0 && step.check_level <= kDeepestLevel &&
+    has_global_ |= is_any_global(checks);
+    const bool is_in_step = steps_.empty() || !has_volatile_ || !has_global_;
+    const bool fits = is_in_step && step.check_level >= 0 && step.check_level <= kDeepestLevel &&
                       pointers_.size() <= kMostPointers && steps_.size() < kMostSteps;
     if (!fits) {
       finish_stretch();
@@ -174,6 +179,10 @@ class Expander {
     for (const Step& step : steps_) {
       for (const Check* check : step.checks) move_up(step, inputs_of(*check, *step.statement));
     }
+    // An access to shared memory needs the judge only if it is bad.
+    const bool gathers_lanes = keeps_step_ && std::any_of(steps_.begin(), steps_.end(),
+                                                          [](const Step& step) { return is_any_global(step.checks); });
+    if (gathers_lanes) code_.line("activemask.b32 %pg_lanes;");
     for (int level = 0; level <= kDeepestLevel; ++level) {
       for (const Step& step : steps_) {
         if (step.is_moved && step.level == level) write_moved(step);
@@ -192,7 +201,7 @@ class Expander {
     // The copy goes out of the way, unless it may name a variable of this scope.
     if (depth_ != 0) code_.line("bra ", label, "_end;");
     write_careful_copy(count, label, depth_ != 0 ? code_ : careful_code_);
-    code_.line(label, "_end:");
+    code_.line(label, "_end:", gathers_lanes ? "\nbar.warp.sync %pg_lanes;" : "");
   }
 
   void finish_stretch() {
@@ -214,6 +223,7 @@ class Expander {
 
   const Body& body_;
   const std::vector<Check>& checks_;
+  const bool keeps_step_;
   Text declarations_, code_, careful_code_;
   size_t early_count_ = 0, stretch_count_ = 0;
   int depth_ = 0;
@@ -227,6 +237,8 @@ class Expander {
 
 }  // namespace
 
-std::string expand_checks(const Body& body, const std::vector<Check>& checks) { return Expander(body, checks).run(); }
+std::string expand_checks(const Body& body, const std::vector<Check>& checks, bool keeps_step) {
+  return Expander(body, checks, keeps_step).run();
+}
 
 }  // namespace ptrguard::ptx

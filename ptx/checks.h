@@ -31,6 +31,8 @@ struct Check {
   bool is_look_up = false;
 };
 
-std::string expand_checks(const Body& body, const std::vector<Check>& checks);
+// The judge's loops let a warp's other lanes go on ahead. With `keeps_step`, they are made to wait at the stretch's
+// end.
+std::string expand_checks(const Body& body, const std::vector<Check>& checks, bool keeps_step);
 
 }  // namespace ptrguard::ptx

@@ -31,10 +31,16 @@ bool may_have_a_copy(const Module& module, const Variable& variable) {
                          {"$str", "_$_str", "__unnamed_", "__cudart_", "__const_", "__const$", "__PRETTY_FUNCTION__"});
 }
 
-uint64_t room_for_parameters(const Module& module, const Function& kernel) {
+// 801 for 8.1.
+uint64_t version_of(const Module& module) {
   const std::vector<std::string_view> version = split(module.version(), '.');
   const auto number = [&](size_t part) { return part < version.size() ? literal_value(version[part]).value_or(0) : 0; };
-  const uint64_t limit = module.target() >= 70 && 100 * number(0) + number(1) >= 801 ? 32764 : 4096;
+  return 100 * number(0) + number(1);
+}
+constexpr uint64_t kVersionWithActiveMask = 602, kVersionWithLargeParameters = 801;
+
+uint64_t room_for_parameters(const Module& module, const Function& kernel) {
+  const uint64_t limit = module.target() >= 70 && version_of(module) >= kVersionWithLargeParameters ? 32764 : 4096;
   uint64_t end = 0;
   for (const Variable& parameter : kernel.parameters) end = round_up(end, parameter.alignment) + parameter.size;
   return limit - std::min(limit, round_up(end, 8));
@@ -92,6 +98,14 @@ class Instrumenter::Builder {
     return uses.has_accesses || uses.calls_through_pointer || may_pass_pointer_on;
   }
 
+  bool any_keeps_step() {
+    const auto& all = module_.functions();
+    if (!any_keeps_step_)
+      any_keeps_step_ =
+          std::any_of(all.begin(), all.end(), [&](const auto& f) { return calls_.of(f.second).keeps_step; });
+    return *any_keeps_step_;
+  }
+
   MarkedFunction rewrite(const Function& function) {
     std::string text(function.body);
     bool left_calls = false;
@@ -107,8 +121,11 @@ class Instrumenter::Builder {
     if (marked.checks.size() > kMostChecks)
       throw Unsupported(
           cat("it has over ", kMostChecks, " accesses in one function, which would take too long to compile"));
-    marked.body = hoist_loop_checks(Body(marked.body), marked.checks);
-    marked.body = expand_checks(Body(marked.body), marked.checks);
+    // A function's callers may count on that as much as it does itself.
+    const bool keeps_step = version_of(module_) >= kVersionWithActiveMask &&
+                            (function.is_kernel ? calls_.in_all(function).keeps_step : any_keeps_step());
+    if (!keeps_step) marked.body = hoist_loop_checks(Body(marked.body), marked.checks);
+    marked.body = expand_checks(Body(marked.body), marked.checks, keeps_step);
 
     if (left_calls) marked.unchecked.insert("functions that are called through a pointer");
     for (const std::string_view name : calls_.of(function).callees) {
@@ -163,6 +180,7 @@ class Instrumenter::Builder {
   MarkingRules rules_;
   std::map<const Function*, MarkedFunction> rewritten_;
   std::map<std::string_view, const MarkedFunction*> emitted_;
+  std::optional<bool> any_keeps_step_;
   CheckedModule result_;
 };
 

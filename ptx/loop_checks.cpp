@@ -145,7 +145,6 @@ class Hoister {
             (check.is_shared && !is_known(check.bounds.tag)) || !check.bytes_register.empty() || check.is_look_up ||
             !(s + 1)->guard.name.empty())
           return false;
-        if (has_modifier(*(s + 1), "volatile")) return false;  // lanes may rely on keeping step
         has_checks = true;
       }
       const Course course = course_of(*s);

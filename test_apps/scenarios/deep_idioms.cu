@@ -68,6 +68,11 @@ __global__ void in_step(int* const* rows, int* out) {
   if (lane == 0) *out = sums[0] - 25;
 }
 
+__global__ void count_lanes(int* const* rows, int* out) {
+  const int value = *rows[threadIdx.x];
+  *out = cooperative_groups::coalesced_threads().size() * value - 25;
+}
+
 __device__ __noinline__ int depth_of(const int* left, const int* right, int node) {
   return node < 0 ? 0 : 1 + max(depth_of(left, right, left[node]), depth_of(left, right, right[node]));
 }
@@ -96,10 +101,11 @@ std::function<void()> giving_seven(const std::function<void(int*)>& launch) {
   };
 }
 
-void lanes_in_step(int* out) {
+void with_odd_lanes_unknown(void (*kernel)(int* const*, int*), int* out) {
   std::vector<int*> rows(32, uploaded<int>({1}));
   for (int lane = 1; lane < 32; lane += 2) OK(cudaGetSymbolAddress(reinterpret_cast<void**>(&rows[lane]), one));
-  in_step<<<1, 32>>>(uploaded(rows), out);
+  int** table = uploaded(rows);
+  for (int i = 0; i < 3; ++i) kernel<<<1, 32>>>(table, out);
 }
 
 void attached_by_its_length() {
@@ -126,7 +132,8 @@ int main(int argc, char** argv) {
        {"distance", giving_seven([](int* out) { distance_in_a_call<<<1, 1>>>(zeros(1), out); })},
        {"relative", giving_seven([](int* out) { relative_to_the_heap<<<1, 1>>>(device<long>(1), out); })},
        {"half_words", giving_seven([](int* out) { half_words<<<1, 3>>>(out); })},
-       {"in_step", giving_seven(lanes_in_step)},
+       {"in_step", giving_seven([](int* out) { with_odd_lanes_unknown(in_step, out); })},
+       {"count_lanes", giving_seven([](int* out) { with_odd_lanes_unknown(count_lanes, out); })},
        {"opcode", giving_seven([](int* out) { named_like_an_opcode<<<1, 1>>>(out); })},
        {"recursion", giving_seven([](int* out) {
           recurse<<<1, 1>>>(uploaded<int>({1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, -1}), uploaded(std::vector<int>(12, -1)),

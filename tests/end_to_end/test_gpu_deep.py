@@ -241,7 +241,7 @@ class Idioms(DeepTest):
     source = "deep_idioms.cu"
 
     def test_rewritten_and_clean(self):
-        for name in ("length", "shared_to_local", "distance", "relative", "half_words", "in_step", "opcode", "attached"):
+        for name in ("length", "shared_to_local", "distance", "relative", "half_words", "in_step", "count_lanes", "opcode", "attached"):
             with self.subTest(name):
                 result = self.deep(name)
                 self.assert_clean(result)
