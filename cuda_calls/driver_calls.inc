@@ -1,7 +1,7 @@
 // The driver calls that ptrguard follows. Whoever includes this defines
 //   DRIVER_ROW(name, symbol, since, per_thread, adapter)
 // `name` and `since` are what cuGetProcAddress takes to give this ABI. A STREAM row stands for two: the call, and its
-// variant for per-thread default streams.
+// variant for per-thread default streams. Every other call is in unsupported_calls.inc.
 // clang-format off
 #define CALL(name, suffix, since, ...) DRIVER_ROW(name, name##suffix, since, false, __VA_ARGS__)
 #define STREAM(name, suffix, variant, since, ...) \
@@ -18,7 +18,8 @@ CALL(cuDevicePrimaryCtxReset,   _v2, 11000, end_primary_context<true>)
 CALL(cuCtxCreate,               _v2, 3020,  create_context<unsigned, int>)
 CALL(cuCtxCreate,               _v3, 11040, create_context<void*, int, unsigned, int>)
 CALL(cuCtxCreate,               _v4, 12050, create_context<void*, unsigned, int>)
-CALL(cuCtxDestroy,              _v2, 4000,  destroy_context)
+CALL(cuCtxDestroy,              _v2, 4000,  end_context<false>)
+CALL(cuCtxDetach,               ,    2000,  end_context<true>)
 CALL(cuCtxEnablePeerAccess,     ,    4000,  set_peer_access<true, unsigned>)
 CALL(cuCtxDisablePeerAccess,    ,    4000,  set_peer_access<false>)
 
@@ -75,6 +76,8 @@ CALL(cuMemSetAccess,                     ,        10020, set_access)
 CALL(cuMemPoolSetAccess,                 ,        11020, set_pool_access)
 CALL(cuMemPoolExportPointer,             ,        11020, export_memory)
 CALL(cuMemPoolImportPointer,             ,        11020, import_memory<PoolHandle, void*>)
+CALL(cuMemGetHandleForAddressRange,      ,        11070, export_range)
+CALL(cuPointerSetAttribute,              ,        6000,  prepare_for_rdma)
 CALL(cuIpcGetMemHandle,                  ,        4010,  export_memory)
 CALL(cuIpcOpenMemHandle,                 ,        4010,  import_memory<abi::IpcHandle, unsigned>)
 CALL(cuIpcOpenMemHandle,                 _v2,     11000, import_memory<abi::IpcHandle, unsigned>)
@@ -130,6 +133,7 @@ STREAM(cuStreamWriteValue64, ,    _ptsz, 9000,  write_value<uint64_t>)
 STREAM(cuStreamWriteValue64, _v2, _ptsz, 11070, write_value<uint64_t>)
 STREAM(cuStreamBatchMemOp,   ,    _ptsz, 8000,  write_anywhere<StreamHandle, unsigned, void*, unsigned>)
 STREAM(cuStreamBatchMemOp,   _v2, _ptsz, 11070, write_anywhere<StreamHandle, unsigned, void*, unsigned>)
+STREAM(cuMemBatchDecompressAsync, , _ptsz, 12060, write_anywhere<void*, size_t, unsigned, size_t*, StreamHandle>)
 
 // Launches. The last four take their arguments piecemeal, or for several devices at once.
 STREAM(cuLaunchKernel,                     , _ptsz, 4000,  launch_kernel)

@@ -183,6 +183,17 @@ inline void export_memory(Call& call, void* /*handle*/, Address address) {
   call.sanitizer.deep.shared_with_another_process(address);
 }
 
+// A network card or a disk that is given this handle writes the memory with no further call.
+inline void export_range(Call& call, void* handle, Address address, size_t /*bytes*/, int /*type*/,
+                         uint64_t /*flags*/) {
+  export_memory(call, handle, address);
+}
+
+// The one attribute that can be set is the one that GPUDirect RDMA asks for before such writes.
+inline void prepare_for_rdma(Call& call, void* /*value*/, int /*attribute*/, Address address) {
+  export_memory(call, nullptr, address);
+}
+
 template <typename... Rest>
 void import_memory(Call& call, Address* address, Rest... /*rest*/) {
   if (call.succeeded()) call.sanitizer.lifetimes.imported(call.thread, *address, MemoryKind::kIpc);

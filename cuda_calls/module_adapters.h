@@ -119,12 +119,14 @@ void create_context(Call& call, Context* context, Rest... /*rest*/) {
   if (call.succeeded()) services.devices.context_created(*context, services.driver.current_device(), false);
 }
 
-inline void destroy_context(Call& call, Context context) {
+// A detach ends the context only if it was the last, and then the context is current no more.
+template <bool IsDetach>
+void end_context(Call& call, Context context) {
   Sanitizer& sanitizer = call.sanitizer;
   if (call.entering()) {
-    sanitizer.deep.context_may_end(context, call.name(), true);
+    sanitizer.deep.context_may_end(context, call.name(), !IsDetach);
     sanitizer.lifetimes.context_ending(call.thread, call.name());
-  } else if (call.succeeded()) {
+  } else if (call.succeeded() && (!IsDetach || sanitizer.services.driver.current_context() != context)) {
     sanitizer.deep.context_ended(context);
     sanitizer.lifetimes.context_ended(context, sanitizer.services.devices.device_of(context).value_or(0), true);
   } else {
