@@ -35,6 +35,10 @@ def functions(count: int, body: str, kind: str = ".func") -> str:
     return repeat(kind + " f{i}(.param .b64 p) {{\n" + REGISTERS + body + "}}\n", count)
 
 
+def call_chain(count: int) -> bytes:
+    return kernel(CALL.format(i=1), functions(count, CALL.replace("{i}", "{next}")) + f".func f{count + 1}(.param .b64 p) {{}}\n")
+
+
 def indirect_calls(count: int) -> bytes:
     table = ".global .u64 table[] = {" + repeat("f{i}, ", count) + "0};\n"
     return kernel(repeat("{{ .param .b64 x; st.param.b64 [x], %d0; call %d1, (x), form; }}\n", count), functions(count, STORE) + table)
@@ -51,10 +55,10 @@ PTX: dict[str, tuple[int, Callable[[int], bytes]]] = {
     "pointer chase": (2000, lambda n: kernel(f".reg .b64 %a<{n + 2}>; mov.b64 %a1, %d0;\n" + repeat("ld.u64 %a{next}, [%a{i}];\n", n))),
     "deep inlining": (2000, lambda n: kernel(repeat(".loc 1 {next} 1, function_name f, inlined_at 1 {i} 1\n" + CALL.replace("{i}", "1"), n),
                                              functions(1, STORE))),
-    "many variables": (2000, lambda n: kernel(repeat("mov.u64 %d1, v{i}; st.global.u32 [%d1], 0;\n", n), repeat(".global .u32 v{i};\n", n))),
+    "many variables": (2000, lambda n: kernel(repeat("mov.u64 %d1, v{i}; st.u32 [%d1], 0;\n", n), repeat(".global .u32 v{i};\n", n))),
     "many kernels": (500, lambda n: kernel("", functions(n, STORE, ".entry"))),
     "many functions": (1000, lambda n: kernel(repeat(CALL, n), functions(n, STORE))),
-    "call chain": (1000, lambda n: kernel(CALL.format(i=1), functions(n, CALL.replace("{i}", "{next}")) + f".func f{n + 1}(.param .b64 p) {{}}")),
+    "call chain": (1000, call_chain),
     "indirect calls": (1000, indirect_calls),
 }
 
@@ -88,7 +92,9 @@ def report(findings: int, rank: int = 0) -> bytes:
 SHAPES: list[tuple[str, str, int, Callable[[int], bytes]]] = [
     ("fatbin", "many entries", 50000, fatbin),
     ("cubin", "many kernels", 6000, cubin),
-    *((target, name, size, make) for target in ("ptx", "rewriter") for name, (size, make) in PTX.items()),
+    *(("ptx", name, size, make) for name, (size, make) in PTX.items()),
+    # The rewriter refuses a function with over 4,096 accesses.
+    *(("rewriter", name, size // 10 if size >= 2000 else size, make) for name, (size, make) in PTX.items()),
     ("options", "many settings", 10000, lambda n: repeat("sync=1:log=a{i}:unknown=1:", n).encode()),
     ("suppressions", "many rules", 5000, lambda n: repeat("leak:^f{i}*$\n", n).encode()),
     ("report", "many findings", 500, report),

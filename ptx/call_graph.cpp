@@ -1,6 +1,7 @@
 #include "ptx/call_graph.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ptx/accesses.h"
 #include "support/text.h"
@@ -92,16 +93,56 @@ const CallGraph::Uses& CallGraph::in_all(const Function& function) {
   return whole_[&function] = std::move(all);
 }
 
+// Settles it for all that the function may call, by passing each fact up from callee to caller.
+CallGraph::Reach CallGraph::reach_of(const Function& function) {
+  if (const auto known = reaches_.find(&function); known != reaches_.end()) return known->second;
+  std::map<const Function*, Reach> found{{&function, {}}};
+  std::map<const Function*, std::vector<const Function*>> callers;
+  for (std::vector<const Function*> pending{&function}; !pending.empty();) {
+    const Function* caller = pending.back();
+    pending.pop_back();
+    const Uses& uses = of(*caller);
+    const auto known = reaches_.find(caller);
+    found[caller] = known != reaches_.end() ? known->second : Reach{uses.calls_through_pointer, uses.has_accesses};
+    if (known != reaches_.end()) continue;
+    for (const std::string_view name : uses.callees) {
+      const Function* callee = module_.function(name);
+      callers[callee].push_back(caller);
+      if (found.emplace(callee, Reach()).second) pending.push_back(callee);
+    }
+  }
+  for (const auto fact : {&Reach::calls_through_pointer, &Reach::has_accesses}) {
+    std::vector<const Function*> pending;
+    for (const auto& entry : found) {
+      if (entry.second.*fact) pending.push_back(entry.first);
+    }
+    while (!pending.empty()) {
+      const Function* callee = pending.back();
+      pending.pop_back();
+      for (const Function* caller : callers[callee]) {
+        if (!std::exchange(found[caller].*fact, true)) pending.push_back(caller);
+      }
+    }
+  }
+  reaches_.insert(found.begin(), found.end());
+  return found[&function];
+}
+
 // Functions that nobody left calls are struck off until none remains, or only those on or behind a cycle.
+// A call through a pointer goes to null, which stands for a function that calls each one whose address is taken.
 bool CallGraph::may_recurse(const Function& function) {
   std::map<const Function*, std::vector<const Function*>> callees;
   std::map<const Function*, size_t> callers;
   for (std::vector<const Function*> pending{&function}; !pending.empty();) {
     const Function* caller = pending.back();
     pending.pop_back();
-    std::vector<const Function*>& own = callees[caller] =
-        of(*caller).calls_through_pointer ? addressed_functions() : std::vector<const Function*>();
-    for (const std::string_view name : of(*caller).callees) own.push_back(module_.function(name));
+    std::vector<const Function*>& own = callees[caller];
+    if (caller == nullptr) {
+      own = addressed_functions();
+    } else {
+      if (of(*caller).calls_through_pointer) own.push_back(nullptr);
+      for (const std::string_view name : of(*caller).callees) own.push_back(module_.function(name));
+    }
     for (const Function* callee : own) {
       if (callers[callee]++ == 0 && callee != &function) pending.push_back(callee);
     }

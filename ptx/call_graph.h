@@ -24,6 +24,11 @@ class CallGraph {
   const Uses& of(const Function& function);
   // Of the function and of all that it may call by name.
   const Uses& in_all(const Function& function);
+  // Two of those facts, at no cost in the length of a chain of calls once it has been followed.
+  struct Reach {
+    bool calls_through_pointer = false, has_accesses = false;
+  };
+  Reach reach_of(const Function& function);
   // Whether it may reach a function that may call itself, through pointers too.
   bool may_recurse(const Function& function);
   // The functions that a call through a pointer may reach, in the order of their names.
@@ -32,6 +37,7 @@ class CallGraph {
  private:
   const Module& module_;
   std::map<const Function*, Uses> own_, whole_;
+  std::map<const Function*, Reach> reaches_;
   std::optional<std::vector<const Function*>> addressed_;
 };
 

@@ -28,6 +28,8 @@ bool absorb(Test& test, const Test& other) {
   };
   Check& check = test.check;
   if (identity(test) != identity(other) || !check.bytes_register.empty()) return false;
+  const auto is_far = [](int64_t offset) { return offset < INT64_MIN / 4 || offset > INT64_MAX / 4; };
+  if (is_far(check.offset) || is_far(other.check.offset)) return false;  // the sums below would overflow
   const int64_t begin = std::min(check.offset, other.check.offset);
   const int64_t end = std::max(check.offset + check.bytes, other.check.offset + other.check.bytes);
   if (end - begin > INT32_MAX) return false;

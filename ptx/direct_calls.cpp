@@ -49,9 +49,9 @@ bool write_choices(const Body& body, const CallScope& scope, const std::vector<c
     return std::find(results.begin(), results.end(), call.target->name) != results.end();
   });
   std::vector<const Function*> fitting;
-  std::copy_if(candidates.begin(), candidates.end(), std::back_inserter(fitting), [&](const Function* f) {
-    return scope.fits(call.arguments, f->parameters) && scope.fits(call.results, f->results);
-  });
+  for (auto f = candidates.begin(); f != candidates.end() && fitting.size() <= kMostCandidates; ++f) {
+    if (scope.fits(call.arguments, (*f)->parameters) && scope.fits(call.results, (*f)->results)) fitting.push_back(*f);
+  }
   if (target_is_late || !scope.call->guard.name.empty() || fitting.size() > kMostCandidates) return false;
 
   const std::string label = cat("pg_call", scope.call - body.statements().begin());

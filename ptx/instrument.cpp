@@ -92,7 +92,7 @@ class Instrumenter::Builder {
     if (std::any_of(function.parameters.begin(), function.parameters.end(), is_in_registers) ||
         std::any_of(function.results.begin(), function.results.end(), is_in_registers))
       return false;
-    const CallGraph::Uses& uses = calls_.in_all(function);
+    const CallGraph::Reach uses = calls_.reach_of(function);
     const bool may_pass_pointer_on = function.results.size() == 1 && may_hold_pointer(function.results[0]) &&
                                      !starts_with_any(function.name, {"__internal_", "__nv_"});
     return uses.has_accesses || uses.calls_through_pointer || may_pass_pointer_on;
@@ -107,6 +107,7 @@ class Instrumenter::Builder {
   }
 
   MarkedFunction rewrite(const Function& function) {
+    if (contains(function.body, kCheckMark)) throw FormatError(cat("it has the unknown word ", kCheckMark));
     std::string text(function.body);
     bool left_calls = false;
     if (calls_.of(function).calls_through_pointer)
@@ -130,7 +131,7 @@ class Instrumenter::Builder {
     if (left_calls) marked.unchecked.insert("functions that are called through a pointer");
     for (const std::string_view name : calls_.of(function).callees) {
       const Function& callee = *module_.function(name);
-      if (!is_system_call(name) && !has_twin(callee) && (!callee.has_body || calls_.in_all(callee).has_accesses))
+      if (!is_system_call(name) && !has_twin(callee) && (!callee.has_body || calls_.reach_of(callee).has_accesses))
         marked.unchecked.insert("calls of functions that have no PTX, or an unusual form");
     }
     return marked;

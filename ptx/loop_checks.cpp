@@ -160,7 +160,7 @@ class Hoister {
       }
     }
     if (condition_) foreseeable_.insert(*condition_);
-    return has_checks && condition_;
+    return has_checks && condition_ && std::all_of(counters_.begin(), counters_.end(), is_known);
   }
 
   std::string new_register(const std::string& type) {

@@ -142,6 +142,16 @@ class Marker {
     return bounds;
   }
 
+  // Whether this frame, or one that it is inlined in, is the user's. Each is looked at once, however deep the chain.
+  bool is_users_code(uint32_t source) {
+    std::vector<uint32_t> inner;
+    for (; users_code_.count(source) == 0; source = sites_.sources[source].caller) inner.push_back(source);
+    bool is_users = users_code_[source];
+    for (; !inner.empty(); inner.pop_back())
+      users_code_[inner.back()] = is_users = is_users || rules_.is_users_code({sites_.sources[inner.back()].frame});
+    return is_users;
+  }
+
   void write_call(const Statement& statement, const TwinCall& twin) {
     const CallParts call = call_parts(statement);
     const auto text_of = [](const Operand& o) { return o.name.empty() ? cat(o.value) : cat(o.name); };
@@ -151,7 +161,7 @@ class Marker {
                                           [&](auto name) { return origins_.of(name).may_be_distance; });
     // A report names the innermost call that the user wrote, however many of a library's follow it.
     const uint32_t site = source_.add_site(AccessKind::kCall, 0);
-    const bool is_users = rules_.is_users_code(sites_.frames(sites_.sites[site].source));
+    const bool is_users = is_users_code(sites_.sites[site].source);
     arguments.push_back("%pg_workspace, %pg_launch, " + (is_users ? cat(site) : "%pg_caller"));
     for (size_t i = 0; i < twin.pointers.size(); ++i) {
       if (!may_hold_pointer(twin.callee->parameters[i])) continue;
@@ -292,8 +302,9 @@ class Marker {
   SourceCursor source_;
 
   std::map<size_t, TwinCall> calls_;
-  std::set<size_t> widened_;                 // the declarations of results that come with bounds
-  std::set<std::string_view> open_results_;  // the names that mean such a result at this point
+  std::map<uint32_t, bool> users_code_{{0, false}};  // by source
+  std::set<size_t> widened_;                         // the declarations of results that come with bounds
+  std::set<std::string_view> open_results_;          // the names that mean such a result at this point
   Text declarations_, code_, after_scope_;
   size_t register_count_ = 0;
   int depth_ = 0;

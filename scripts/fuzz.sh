@@ -49,7 +49,7 @@ fuzz() {
     rm -rf "found/$target"
     limit=(-seed=1 -runs="${runs[$target]}")
   else
-    limit=(-max_total_time=$((length * 60 / ${#targets[@]} + 1)))
+    limit=(-max_total_time=$((length * 60 / ${#targets[@]} + 1)) -entropic_scale_per_exec_time=1)
   fi
   mkdir -p "found/$target"
   if FUZZ_TARGET=$target ./fuzzer "${limit[@]}" -max_len="${longest[$target]}" -timeout=60 -reload=0 \

@@ -58,7 +58,7 @@ void rehearse_ptx(Bytes input) {
 
 void rewrite_ptx(Bytes input) {
   const ptx::Module module{std::string(input)};
-  ptx::Instrumenter instrumenter(module, [](const auto& frames) { return frames.size() == 1; });
+  ptx::Instrumenter instrumenter(module, [](const auto& frames) { return frames[0].line % 2 == 0; });
   std::vector<ptx::TwinRequest> all, untied;
   for (const ptx::Function* kernel : kernels_of(module)) {
     all.push_back({std::string(kernel->name), 64});
