@@ -36,7 +36,10 @@ struct Program {
 
   void launch() {
     const std::array<void*, 3> parameters{&out, &in, &count};
-    sanitizer.launches.before(thread, {kKernel, {{1, 1, 1}, {32, 1, 1}, 0}, parameters.data(), nullptr}, {});
+    const LaunchRequest request{kKernel, {{1, 1, 1}, {32, 1, 1}, 0}, parameters.data(), nullptr};
+    Repeats::Known* known = sanitizer.launches.find_repeat(thread, request, StreamHandle::kLegacy);
+    if (known != nullptr && sanitizer.launches.repeated(thread, *known, Status::kSuccess)) return;
+    sanitizer.launches.before(thread, request, {});
     sanitizer.launches.after(thread, kKernel, Status::kSuccess, "launch");
   }
 

@@ -23,6 +23,8 @@ class KernelTracker {
     return known.kernel;
   }
 
+  // Changes whenever a kernel is forgotten.
+  uint64_t epoch() const { return epoch_.load(std::memory_order_acquire); }
   void forget(const std::function<bool(KernelHandle, int device, const Kernel&)>& test);
 
  private:

@@ -46,6 +46,7 @@ LaunchCheck::LaunchCheck(Services& services, KernelTracker& kernels, LaunchJudge
 [[gnu::hot]] bool LaunchCheck::before(ThreadState& thread, const LaunchRequest& request, Stream stream) {
   begin(thread, stream);
   if (request.kernel == KernelHandle{}) return true;
+  const uint64_t epoch = verdict_epoch();
   const std::shared_ptr<TrackedKernel>& tracked = kernels_.find(thread, request.kernel, stream.device);
   const Kernel& kernel = *tracked->kernel;
   LaunchRecord& launch = thread.launch;
@@ -84,6 +85,10 @@ LaunchCheck::LaunchCheck(Services& services, KernelTracker& kernels, LaunchJudge
       return false;
     }
     expose_memory(thread.screen.last(), launch);
+    // With several GPUs, finding the current one takes longer than all the rest.
+    if (launch.stack_reused && !judgement.has_findings && (judgement.rehearsed || !tracked->rehearser) &&
+        !thread.screen.last().has_suspects() && !services_.devices.several())
+      thread.repeats.note(request.kernel, tracked, launch, epoch);
   } else {
     expose_all();
   }
@@ -96,6 +101,28 @@ LaunchCheck::LaunchCheck(Services& services, KernelTracker& kernels, LaunchJudge
   thread.launching = tracked.get();
   watch_.before_launch(thread, *launch.queue, launch.device);
   return true;
+}
+
+[[gnu::hot]] bool LaunchCheck::repeated(ThreadState& thread, Repeats::Known& known, Status status) noexcept {
+  for (const Counter counter : {Counter::kLaunchesSeen, Counter::kLaunchesChecked, known.counter})
+    thread.counters.add(counter);
+  if (status != Status::kSuccess) return false;
+  LaunchRecord& launch = known.launch;
+  launch.time = coarse_now();
+  launch.sequence = services_.timeline.issue(*launch.queue, launch.device);
+  try {
+    thread.log.append(launch);
+  } catch (const std::exception&) {  // the ordinary way meets the same failure, and deals with it
+    return false;
+  }
+  return true;
+}
+
+void LaunchCheck::adopt(ThreadState& thread, const Repeats::Known& known) {
+  thread.launch = known.launch;
+  thread.launch.time = coarse_now();
+  thread.launching = known.kernel.get();
+  thread.to_watch.clear();
 }
 
 void LaunchCheck::expose_all() {

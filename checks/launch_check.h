@@ -19,6 +19,15 @@ class LaunchCheck {
   bool before(ThreadState& thread, const LaunchRequest& request, Stream stream);
   void after(ThreadState& thread, KernelHandle handle, Status status, const char* call);
 
+  // In place of both, for a launch that only repeats a cleared one. `repeated` follows the driver's answer. If it
+  // returns false, the launch is to be adopted as the thread's, and `after` is to follow.
+  Repeats::Known* find_repeat(ThreadState& thread, const LaunchRequest& request, StreamHandle stream) const {
+    Repeats::Known* known = thread.repeats.find(request, stream, verdict_epoch());
+    return known != nullptr && known->launch.thread == thread.id && !services_.timeline.any_capture() ? known : nullptr;
+  }
+  bool repeated(ThreadState& thread, Repeats::Known& known, Status status) noexcept;
+  static void adopt(ThreadState& thread, const Repeats::Known& known);
+
   // The steps that the launch of a graph shares. Both work on the thread's `launch`.
   void begin(ThreadState& thread, Stream stream);
   void conclude(ThreadState& thread, Status status, const char* call, bool waits);
@@ -32,6 +41,8 @@ class LaunchCheck {
   bool describe_node(std::shared_ptr<const Kernel> kernel, const LaunchRequest& request, LaunchRecord& launch);
 
  private:
+  // Each of these only ever grows, so their sum changes with any of them.
+  uint64_t verdict_epoch() const { return services_.map().epoch() + services_.contents.epoch() + kernels_.epoch(); }
   // Where a launch with these arguments was captured into a graph.
   StackId capture_site(const LaunchRecord& launch);
   void note_capture(const LaunchRecord& launch);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "checks/repeats.h"
 #include "checks/screen.h"
 #include "checks/suspect.h"
 #include "execution/launch_log.h"
@@ -30,6 +31,7 @@ struct ThreadState {
   Queue* last_queue = nullptr;
   std::array<KnownKernel, 256> known_kernels;
   Screen screen;
+  Repeats repeats;
 
   // The copy that is in the driver, and the variable that the runtime call in progress has looked up.
   std::optional<Transfer> copying;

@@ -87,8 +87,14 @@ class Call {
   const char* own_name() const { return spec_.name; }
   Level level() const { return spec_.level; }
 
+  static StreamHandle meaning_of(StreamHandle handle, const CallSpec& spec) {
+    return handle != StreamHandle::kDefault ? handle
+           : spec.per_thread                ? StreamHandle::kPerThread
+                                            : StreamHandle::kLegacy;
+  }
+
   Stream stream(StreamHandle handle) const {
-    if (handle == StreamHandle::kDefault) handle = spec_.per_thread ? StreamHandle::kPerThread : StreamHandle::kLegacy;
+    handle = meaning_of(handle, spec_);
     return {handle, handle == StreamHandle::kPerThread ? thread.id : 0, sanitizer.services.devices.current()};
   }
 

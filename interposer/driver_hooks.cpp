@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "cuda_calls/adapters.h"
-#include "interposer/hook.h"
+#include "interposer/launch_hook.h"
 #include "interposer/real_symbols.h"
 
 namespace ptrguard {
@@ -61,8 +61,9 @@ template <typename... Arguments>
 struct Hooks<void (*)(Call&, Arguments...)> {
   template <size_t RowIndex, size_t Slot, void (*Adapter)(Call&, Arguments...)>
   static Status hook(Arguments... arguments) {
-    return intercept(kSpecs[RowIndex], real_function(RowIndex, Slot, PTRGUARD_CALLER), PTRGUARD_CALLER, Adapter,
-                     arguments...);
+    void* real = real_function(RowIndex, Slot, PTRGUARD_CALLER);
+    if (const std::optional<Status> status = as_repeat(kSpecs[RowIndex], real, Adapter, arguments...)) return *status;
+    return intercept(kSpecs[RowIndex], real, PTRGUARD_CALLER, Adapter, arguments...);
   }
 };
 

@@ -69,6 +69,8 @@ class Contents {
   void confirm(Address piece, std::string bytes);
 
   bool empty() const { return empty_.load(std::memory_order_relaxed); }
+  // Changes whenever more is known.
+  uint64_t epoch() const { return clock_.load(std::memory_order_relaxed); }
   // Changes with every upload that holds an address.
   uint64_t address_epoch() const { return address_epoch_.load(std::memory_order_relaxed); }
   Content* of(const Allocation& allocation);

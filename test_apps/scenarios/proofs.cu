@@ -40,6 +40,15 @@ __global__ void patch_then_use(float** table, float* row) {
   table[0][threadIdx.x] = 1;
 }
 __global__ void both(float* first, long distance) { first[blockIdx.x * distance + threadIdx.x] = 1; }
+__device__ __noinline__ void put_at(float* base, ptrdiff_t distance) { base[distance + threadIdx.x] = 1; }
+__global__ void by_difference(float* first, float* second) {
+  first[threadIdx.x] = second[threadIdx.x + 32] = 1;
+  put_at(first, second - first);
+}
+__global__ void add_to_byte(char* bytes, int index) {
+  auto* word = reinterpret_cast<unsigned*>(bytes + index / 4 * 4);
+  atomicCAS(word, *word, *word + (1 << index % 4 * 8));
+}
 __global__ void print_tag(const void* tag) { printf("%p\n", tag); }
 __global__ void set_count(int* count) { *count = 8; }
 
@@ -58,6 +67,16 @@ T* zeroed(size_t count) {
   return memory;
 }
 
+// Launches that are all the same take a shorter way, which must end with any change.
+void repeat_then(const std::function<void(float*&, int&, int&)>& change) {
+  float* values = device<float>(64);
+  int count = 63, threads = 128;
+  for (int i = 0; i <= 10; ++i) {
+    if (i == 10) change(values, count, threads);
+    loose_guard<<<1, threads>>>(values, count);  // at: repeated
+  }
+}
+
 int main(int argc, char** argv) {
   return run_scenario(
       argc, argv,
@@ -73,6 +92,13 @@ int main(int argc, char** argv) {
              float *before = device<float>(128), *in = device<float>(128);
              previous<<<1, 128>>>(in, before);
            }},
+          {"repeats_then_count", [] { repeat_then([](float*&, int& count, int&) { count = 64; }); }},
+          {"repeats_then_shape", [] { repeat_then([](float*&, int&, int& threads) { threads = 5000; }); }},
+          {"repeats_then_free", [] { repeat_then([](float*& values, int&, int&) { OK(cudaFree(values)); }); }},
+          {"repeats_then_pointer", [] { repeat_then([](float*& values, int&, int&) { values = on_host; }); }},
+          {"repeats", [] { repeat_then([](float*&, int&, int&) {}); }},
+          {"pointer_difference", [] { by_difference<<<1, 32>>>(device<float>(128), device<float>(128)); }},
+          {"last_byte", [] { add_to_byte<<<1, 1>>>(zeroed<char>(5), 4); }},
           {"late_flag",
            [] {
              float* values = device<float>(32);

@@ -163,6 +163,32 @@ class Proofs(ScenarioTest):
         self.assertEqual([finding["severity"] for finding in result.findings], [] if self.on_gpu else ["note"])
 
 
+class Repeats(ScenarioTest):
+    source = "proofs.cu"
+
+    def test_each_is_counted(self):
+        result = self.scenario("repeats")
+        self.assert_clean(result)
+        self.assertEqual([result.report["coverage"][f"launches_{what}"] for what in ("seen", "checked", "rehearsed")], [11] * 3)
+
+    def test_any_change_is_judged(self):
+        for change, kind in (("count", "kernel-out-of-bounds"), ("shape", "launch-rejected"), ("free", "use-after-free"), ("pointer", HOST)):
+            with self.subTest(change):
+                finding = self.scenario(f"repeats_then_{change}").finding
+                self.assertEqual((finding["kind"], finding["count"]), (kind, 1))
+                self.assert_at(finding["stack"], "repeated")
+
+
+class Idioms(ScenarioTest):
+    source = "proofs.cu"
+
+    def test_a_difference_of_pointers_leads_to_another_allocation(self):
+        self.assert_clean(self.scenario("pointer_difference"))
+
+    def test_the_last_byte_is_updated_through_its_word(self):
+        self.assert_clean(self.scenario("last_byte"))
+
+
 class Graphs(ScenarioTest):
     source = "graphs.cu"
 

@@ -12,7 +12,12 @@ if(PTRGUARD_NVCC)
                    $<TARGET_FILE:rehearsal_against_gpu> ${PTRGUARD_NVCC})
 endif()
 
-# For tests/end_to_end/test_rewriting.py.
 add_executable(rewrite_ptx rewrite_ptx.cpp)
 target_link_libraries(rewrite_ptx PRIVATE ptrguard_core -static-libstdc++)
+get_filename_component(nvcc_folder ${PTRGUARD_NVCC} DIRECTORY)
+add_test(NAME rewritten_kernels_assemble COMMAND ${PTRGUARD_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/assemble_rewritten.py
+                                                 $<TARGET_FILE:rewrite_ptx> ${PTRGUARD_APPS_CACHE})
+set_tests_properties(rewritten_kernels_assemble PROPERTIES RESOURCE_LOCK corpus TIMEOUT 900
+                     ENVIRONMENT "PATH=${nvcc_folder}:$ENV{PATH};PYTHONDONTWRITEBYTECODE=1")
+
 add_subdirectory(../../bench bench)

@@ -1,0 +1,57 @@
+"""Rewrites the PTX of every test app as deep=1 does, and has ptxas assemble it. It needs no GPU.
+
+usage: assemble_rewritten.py REWRITE_PTX APPS_CACHE
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+APPS = Path(__file__).resolve().parents[2] / "test_apps"
+sys.path.insert(0, str(APPS))
+import score  # noqa: E402
+
+# Compilers write other PTX for debugging, and for other generations.
+VARIANTS = {"deep_errors.cu": [["-arch=sm_90", "-lineinfo"], ["-arch=sm_75", "-G"]], "deep_idioms.cu": [["-arch=sm_100"]]}
+
+
+def corpus_input(program, cache, folder):
+    if score.needs_gpu(program.source):  # its library may be missing here
+        return ptx_of(program.source, ["-arch=sm_90", f"-DBUG={int(bool(program.kinds))}"], folder)
+    return score.build(program, argparse.Namespace(sm=90, no_ptx=False, no_gpu=True, shared_runtime=True, cache=cache))[0]
+
+
+def ptx_of(source, flags, folder):
+    target = f"{folder}/{source.stem}{''.join(flags)}.input"
+    subprocess.run(["nvcc", "-std=c++17", "-w", "--extended-lambda", f"-I{APPS.parent}/include", *flags, "-ptx", source, "-o", target], check=True)
+    return target
+
+
+def assemble(line):
+    path, target = line.rsplit(" ", 1)
+    # The driver's linker has it compiled as relocatable code too. Errors do not depend on the optimiser, but for its own.
+    level = [] if "_fast:" in Path(path).read_text() else ["-O1"]
+    done = subprocess.run(["ptxas", "-c", *level, f"-arch={target}", path, "-o", path + ".o"], capture_output=True, text=True)
+    return done.stderr[:2000] if done.returncode != 0 else ""
+
+
+def main():
+    rewrite_ptx, cache = sys.argv[1], Path(sys.argv[2])
+    cache.mkdir(parents=True, exist_ok=True)
+    programs = [program for name in ("bugs", "correct") for source in sorted((APPS / name).glob("*.cu")) for program in score.programs_in(source)]
+    scenarios = [(source, flags) for source in sorted((APPS / "scenarios").glob("*.cu")) for flags in VARIANTS.get(source.name, [["-arch=sm_90"]])]
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+        inputs = [*pool.map(lambda program: corpus_input(program, cache, folder), programs),
+                  *pool.map(lambda scenario: ptx_of(*scenario, folder), scenarios)]
+        modules = subprocess.run([rewrite_ptx, folder, *inputs], check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+        failures = [failure for failure in pool.map(assemble, modules) if failure]
+    print(*failures, f"{len(modules) - len(failures)} of {len(modules)} rewritten modules assemble, from {len(inputs)} programs", sep="\n")
+    return 1 if failures or len(modules) < len(inputs) // 2 else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
