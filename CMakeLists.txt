@@ -34,6 +34,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/Sources.cmake)
 if(PTRGUARD_SANITIZE)
   string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${PTRGUARD_SANITIZE} -fno-sanitize-recover=all -g1")
+  # GCC warns that ThreadSanitizer does not model fences. The only ones here order writes for the GPU.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 endif()
 
 # Everything below the hooks, which needs no CUDA to build or to test.

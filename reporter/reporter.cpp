@@ -7,6 +7,7 @@
 
 #include "reporter/text_writer.h"
 #include "support/files.h"
+#include "support/memory_reserve.h"
 #include "support/text.h"
 
 namespace ptrguard {
@@ -100,6 +101,7 @@ FindingId Reporter::add(Finding finding) {
   entry.first_seen = entry.last_seen = std::chrono::system_clock::now();
   entry.count = finding.occurrences;
   entry.finding = std::move(finding);
+  const MayUseReserve reserve;
   std::string json = finding_json(entry, symbolizer_);
   const std::string coloured = finding_text(entry, wording_, symbolizer_, true),
                     plain = finding_text(entry, wording_, symbolizer_, false);
@@ -205,6 +207,7 @@ Tally Reporter::tally() const {
 }
 
 void Reporter::write_reports(bool complete) {
+  const MayUseReserve reserve;
   // Not in the constructor: threads may race to make a reporter, and only the one that is kept may speak.
   if (!std::exchange(has_said_problems_, true)) {
     for (const std::string& problem : triage_.problems) say_locked(problem + "; ignored");
@@ -228,6 +231,7 @@ void Reporter::flush() {
 }
 
 Totals Reporter::finish() {
+  const MayUseReserve reserve;
   const Lock lock(mutex_);
   if (finished_) return tally().totals;
   finished_ = true;

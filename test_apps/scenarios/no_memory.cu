@@ -63,5 +63,4 @@ int main() {
   cudaMemcpy(memory + 1, on_host, sizeof on_host, cudaMemcpyHostToDevice);
   stage("bad_free");
   cudaFree(on_host);
-  stage("exit");
 }

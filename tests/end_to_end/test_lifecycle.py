@@ -181,13 +181,12 @@ class InternalFailure(ScenarioTest):
     def test_in_the_records_nothing_is_judged(self):
         self.assert_off(self.fail_in("allocation"), "all calls", [])
 
-    def test_status_tells_of_errors_when_the_report_cannot(self):
-        result = self.fail_in("exit", FOR_GOOD=1)
-        self.assertEqual((result.status, result.report["complete"], kinds(result.report)), (1, False, self.BUGS))
-        self.assertIn("cannot finish the report", result.err)
+    def test_report_is_finished_with_no_memory_left(self):
+        self.assert_off(self.fail_in("bad_free", FOR_GOOD=1), "all calls", self.BUGS[:1])
 
     def test_anywhere_the_program_runs_on_and_nothing_false_is_said(self):
-        places = [0, 3] if self.on_gpu else [0, 1, 2, 3, 5, 8, 13, 21, 55, 144]
+        """PTRGUARD_TEST_FAIL_AT lists other allocations to fail, such as every one."""
+        places = [0, 3] if self.on_gpu else [0, 1, 3, 8, 34, 144, 300]
         for stage in ("start", "allocation", "launch", "bad_copy", "bad_free"):
             for at in map(int, os.environ.get("PTRGUARD_TEST_FAIL_AT", "").split() or places):
                 for lasting in ({}, {"FOR_GOOD": 1}):
