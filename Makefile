@@ -4,12 +4,13 @@ JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 PROCESSORS ?= x86_64 aarch64
+SANITIZERS ?= address thread
 UNITY ?= ON
 
 export JOBS
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all install demo test lint nano-build package package-test clean
+.PHONY: all install demo test sanitize lint nano-build package package-test clean
 
 all:
 	@scripts/setup.sh build
@@ -29,6 +30,10 @@ test:
 	@scripts/setup.sh test
 	@$(MAKE) all CMAKE_FLAGS="$(CMAKE_FLAGS) -DPTRGUARD_TESTS=ON"
 	@cd $(BUILD) && ctest --output-on-failure -j$(JOBS)
+
+sanitize:
+	@scripts/setup.sh test
+	@for sanitizer in $(SANITIZERS); do scripts/sanitize.sh $$sanitizer $(BUILD) $(CMAKE_FLAGS) || exit; done
 
 lint:
 	@scripts/setup.sh lint

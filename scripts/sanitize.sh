@@ -25,7 +25,8 @@ quietly build.log cmake --build . -- -j"$jobs" "${targets[@]}"
 rm -rf reports && mkdir reports
 export ASAN_OPTIONS=log_path=$PWD/reports/asan:detect_leaks=0:handle_segv=0:allocator_may_return_null=1
 export UBSAN_OPTIONS=log_path=$PWD/reports/ubsan:print_stacktrace=1
-export TSAN_OPTIONS=log_path=$PWD/reports/tsan:second_deadlock_stack=1
+# ThreadSanitizer would install these handlers through an instrumented hook, before it is ready for such code.
+export TSAN_OPTIONS=log_path=$PWD/reports/tsan:second_deadlock_stack=1:handle_segv=0:handle_sigbus=0:handle_sigfpe=0
 status=0
 ctest --output-on-failure --no-tests=error -j"$jobs" "${tests[@]}" || status=$?
 [ -z "$(ls reports)" ] || { head -n 100 reports/* >&2; fail "The sanitizer has reported errors, in $PWD/reports."; }

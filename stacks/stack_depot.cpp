@@ -1,5 +1,6 @@
 #include "stacks/stack_depot.h"
 
+#include <dlfcn.h>
 #include <unwind.h>
 
 #include <algorithm>
@@ -33,6 +34,8 @@ _Unwind_Reason_Code append_frame(_Unwind_Context* context, void* data) {
 }  // namespace
 
 StackDepot::StackDepot() {
+  // libunwind takes a lock at the very end of a thread, when ThreadSanitizer has forgotten the thread, and crashes.
+  if (find_symbol(RTLD_DEFAULT, "__tsan_init") != nullptr) return;
   // Opened locally, never linked: libunwind exports _Unwind_*, and would take over the program's exceptions.
   if (void* library = open_library("libunwind.so.8")) {
     backtrace_ = find_function<int(void**, int)>(library, "unw_backtrace");

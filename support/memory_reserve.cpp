@@ -6,6 +6,7 @@
 #include <new>
 
 #include "support/address.h"
+#include "support/bytes.h"
 
 namespace ptrguard {
 namespace {
