@@ -4,9 +4,17 @@
 set -euo pipefail
 source "$(dirname "$0")/tools.sh"
 case "${1:-}" in
-  # The corpus and the installation go through no code that the other tests leave out.
-  address) sanitizers=address,undefined targets=(all) tests=(-E '^(corpus|test_install|test_no_cuda|random_kernels)' -LE gpu) ;;
-  thread) sanitizers=thread targets=(ptrguard stand_in_driver stand_in_runtime_{12,13}) tests=(-R '^test_threads$') ;;
+  address)
+    sanitizers=address,undefined
+    targets=(ptrguard ptrguard_command unit_tests stand_in_driver stand_in_runtime_{10.2,11.0,12,13})
+    # The rewriter is fuzzed under these sanitizers, and the other two are about the plain build.
+    tests=(-R '^(unit\.|test_)' -E '^test_(gpu.*|rewriting|install|no_cuda)$')
+    ;;
+  thread)
+    sanitizers=thread
+    targets=(ptrguard stand_in_driver stand_in_runtime_{12,13})
+    tests=(-R '^test_threads$')
+    ;;
   *) fail "usage: sanitize.sh address|thread BUILD_FOLDER [CMAKE_FLAGS...]" ;;
 esac
 name=$1
@@ -21,7 +29,7 @@ quietly configure.log cmake "$root" -DPTRGUARD_SANITIZE=$sanitizers -DPTRGUARD_T
 quietly build.log cmake --build . -- -j"$jobs" "${targets[@]}"
 
 # Reports go to files, so that one counts even in a process that was expected to fail. ptrguard never frees its state,
-# some programs fault on purpose, and some hand the stand-in a host range that is too short.
+# and some programs fault on purpose.
 rm -rf reports && mkdir reports
 export ASAN_OPTIONS=log_path=$PWD/reports/asan:detect_leaks=0:handle_segv=0:allocator_may_return_null=1
 export UBSAN_OPTIONS=log_path=$PWD/reports/ubsan:print_stacktrace=1

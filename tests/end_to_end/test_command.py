@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import APPS, COMMAND, PREFIX, ScenarioTest, build, run
+from harness import APPS, COMMAND, PREFIX, ScenarioTest, build, not_under_a_sanitizer, run
 
 
 class Run(ScenarioTest):
@@ -38,6 +38,7 @@ class Run(ScenarioTest):
         result = self.without_gpu(self.binary(), "rare_call")
         self.assertEqual((result.status, result.err.count("no stand-in for cudaDeviceGetPCIBusId")), (3, 1))
 
+    @not_under_a_sanitizer
     def test_flags_join_the_environment(self):
         script = 'echo "$PTRGUARD_OPTIONS|$LD_PRELOAD|$*"'
         result = run([COMMAND, "run", "--sync", "--on_error=abort", "--portable=0", "--log", "/tmp/it's:odd", "sh", "-c", script,

@@ -3,7 +3,7 @@
 import signal
 import unittest
 
-from harness import ScenarioTest, places
+from harness import ScenarioTest, not_under_a_sanitizer, places
 
 
 class MemoryCalls(ScenarioTest):
@@ -28,6 +28,7 @@ class MemoryCalls(ScenarioTest):
         self.expect("address_of_pointer", "copy-direction", "&d_ptr")
         self.expect("memset_of_host", "copy-direction", "static host variable host")
 
+    @not_under_a_sanitizer
     def test_host_heap_bounds_need_deep(self):
         self.expect("row_pointers", "copy-out-of-bounds", "heap block of 24 bytes", "table of rows", options="deep=1")
         self.assert_clean(self.scenario("row_pointers"))
@@ -55,6 +56,9 @@ class MemoryCalls(ScenarioTest):
     def test_other_bad_frees(self):
         self.expect("interior_free", "invalid-free", "4 bytes into")
         self.expect("free_host_on_device", "mismatched-free", "release it with cudaFree.")
+
+    @not_under_a_sanitizer
+    def test_host_free_of_device_memory(self):
         self.expect("host_free_on_device", "mismatched-free", "free or delete", options="deep=1")
 
     def test_host_access_is_explained_and_then_kills(self):

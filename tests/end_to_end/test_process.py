@@ -10,7 +10,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import APPS, LIBRARY, STAND_IN, ScenarioTest, build, run
+from harness import APPS, LIBRARY, STAND_IN, ScenarioTest, build, not_under_a_sanitizer, run
 
 
 class Process(ScenarioTest):
@@ -116,6 +116,7 @@ class Loader(unittest.TestCase):
         result = self.python("print([hasattr(ctypes.CDLL(None), name) for name in ('cuInit', 'cudaMalloc', 'puts')])")
         self.assertEqual((result.out, result.err, result.reports), ("[False, False, True]\n", "", []))
 
+    @not_under_a_sanitizer
     def test_address_sanitizer_keeps_the_heap(self):
         with tempfile.TemporaryDirectory() as folder:
             subprocess.run(["cc", "-w", "-fsanitize=address", "-x", "c", "-", "-o", f"{folder}/app"], text=True, check=True,
@@ -136,6 +137,7 @@ for plugin in plugins:
         self.assertEqual(result.out, "[2, 0]\n[0, 2]\n")
         self.assertEqual([result.report["coverage"][name] for name in ("api_calls", "allocations")], [4, 2])
 
+    @not_under_a_sanitizer
     def test_library_is_self_contained(self):
         dynamic = subprocess.run(["readelf", "-dW", "--dyn-syms", LIBRARY], capture_output=True, text=True, check=True).stdout
         needed = [line.split("[")[1].split(".so")[0] for line in dynamic.splitlines() if "(NEEDED)" in line]

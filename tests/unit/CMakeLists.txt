@@ -66,6 +66,10 @@ endif()
 add_executable(unit_tests ${sources} ${apart})
 # Optimising GoogleTest's macros would triple the time to build.
 target_compile_options(unit_tests PRIVATE -O0)
+if(PTRGUARD_SANITIZE MATCHES undefined)
+  # Nor are those macros worth instrumenting twice over. The code that they test keeps both sanitizers.
+  target_compile_options(unit_tests PRIVATE -fno-sanitize=undefined)
+endif()
 target_compile_definitions(unit_tests PRIVATE FIXTURE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(unit_tests SYSTEM PRIVATE ${cuda_includes})
 target_link_libraries(unit_tests PRIVATE ptrguard_core ${googletest})
