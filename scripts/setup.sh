@@ -61,6 +61,7 @@ find_missing_for() {
       need_header gtest/gtest.h libgtest-dev
       need_header gmock/gmock.h libgmock-dev
       need_header libunwind.h libunwind-dev
+      want_header benchmark/benchmark.h libbenchmark-dev
       ;;
     lint)
       find_missing_for test

@@ -20,6 +20,11 @@
 
 #include "support/text.h"
 
+// The oldest glibc that the packages serve lacks the name. An older kernel refuses the flag.
+#ifndef O_TMPFILE
+#define O_TMPFILE (020000000 | O_DIRECTORY)
+#endif
+
 namespace ptrguard {
 namespace {
 

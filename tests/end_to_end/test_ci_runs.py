@@ -5,7 +5,7 @@ import signal
 import subprocess
 import unittest
 
-from harness import COMMAND, STAND_IN
+from harness import COMMAND, STAND_IN, not_under_a_sanitizer
 from job_harness import JobTest
 
 SANITIZED = """
@@ -86,6 +86,7 @@ add_test(NAME no_cuda COMMAND ${{CMAKE_COMMAND}} -E true)
         self.assertEqual(status("env", "PMI_RANK=1", "PMI_SIZE=2", COMMAND, "run", "--require-complete", self.binary(), "clean"), 0)
         self.assertEqual(status(self.binary(), "clean"), 0)
 
+    @not_under_a_sanitizer
     def test_address_sanitizer_builds(self):
         source, app = self.write("app.c", SANITIZED), self.folder / "app"
         for flags in ([], ["-DOWN_DEFAULTS", "-rdynamic"], ["-static-libasan"]):

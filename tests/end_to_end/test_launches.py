@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import ScenarioTest, line_of, places
+from harness import SANITIZER, ScenarioTest, line_of, places
 
 HOST = "host-pointer-to-kernel"
 
@@ -49,6 +49,8 @@ class Origins(ScenarioTest):
         for name, origin in (("stack", "host-stack"), ("other_stack", "host-stack"), ("heap", "host-heap"),
                              ("large_heap", "host-heap"), ("static", "host-static"), ("mapping", "host-mapping"),
                              ("shadow", "device-symbol-shadow"), ("unregistered", "host-heap")):
+            if name == "large_heap" and SANITIZER:
+                continue  # such a block is known by glibc's header
             with self.subTest(name):
                 finding = self.scenario(name).finding
                 self.assert_verdict(finding, HOST)
