@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 
 import jsonschema
-from harness import APPS, COMMAND, PREFIX, ROOT, build
+from harness import APPS, COMMAND, PREFIX, ROOT, SANITIZER, build
 from job_harness import FORMATS, JobTest
 
 
@@ -144,6 +144,7 @@ class BadInput(JobTest):
         self.assertEqual((len(merged["findings"]), merged["complete"], merged["unread"][0]["report"]), (2, False, "cut"))
         self.assertEqual(self.merged(self.write("again", merged), status=2), merged)
 
+    @unittest.skipIf(SANITIZER, "it is slow there, and the fuzzer does the same")
     def test_any_field_of_any_type_gets_an_answer(self):
         def paths(value, path=()):
             members = value.items() if isinstance(value, dict) else enumerate(value[:1]) if isinstance(value, list) else ()
