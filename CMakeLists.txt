@@ -35,7 +35,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 include(cmake/Dependencies.cmake)
 include(cmake/Sources.cmake)
 if(PTRGUARD_SANITIZE)
-  string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${PTRGUARD_SANITIZE} -fno-sanitize-recover=all -g1")
+  string(APPEND CMAKE_CXX_FLAGS " -fsanitize=${PTRGUARD_SANITIZE} -fno-sanitize-recover=all")
   # GCC warns that ThreadSanitizer does not model fences. The only ones here order writes for the GPU.
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 endif()
