@@ -98,7 +98,7 @@ int main() {
         [&] {
           step<<<1, 32>>>(Step{out, host, ++counter, false});
         }}},
-      {"launch-8-threads", {1, [&] { launch_from_threads(streams, 1000, out, in); }}},
+      {"launch-8-threads", {1, [&] { launch_from_threads(streams, 5000, out, in); }}},
       {"allocate", {100, [&] { check(cudaMalloc(&kept.emplace_back(), 128)); }}},
       {"launch-spread",
        {5000,

@@ -163,11 +163,11 @@ class PointerJudge {
   bool may_be_deliberate(const Footprint& footprint, const Allocation& neighbour) const {
     if (used_memory_) return true;
     const std::vector<ptx::WordUse>& uses = launch_.kernel->summary->words();
-    const std::vector<bool> pointers = launch_.kernel->summary->dereferenced_by({footprint.calls[0]->id}).words;
+    const std::vector<bool> terms = launch_.kernel->summary->words_feeding(footprint.calls[0]->id);
     for (size_t index = 0; index < uses.size(); ++index) {
       const uint64_t word = launch_.words[index];
       if (!uses[index].feeds_an_address || word == pointer_.value()) continue;
-      if (pointers[index] && neighbour.range.contains(Address(word))) return true;
+      if (terms[index] && neighbour.range.contains(Address(word))) return true;
       for (const int64_t distance : {static_cast<int64_t>(word), int64_t{static_cast<int32_t>(word)},
                                      int64_t{static_cast<int32_t>(word >> 32)}}) {
         for (const uint64_t scale : {1, 2, 4, 8, 12, 16}) {

@@ -65,6 +65,7 @@ CALL(cuMemHostUnregister,                ,        4000,  release<Releaser::kUnre
 CALL(cuMemGetAddressRange,               _v2,     3020,  tell_range)
 CALL(cuPointerGetAttribute,              ,        4000,  tell_attribute)
 CALL(cuPointerGetAttributes,             ,        7000,  tell_attributes)
+STREAM(cuStreamAttachMemAsync,           , _ptsz, 6000,  attach_to_stream)
 CALL(cuMemCreate,                        ,        10020, observe<void*, size_t, void*, uint64_t>)
 CALL(cuArrayCreate,                      _v2,     3020,  observe<void*, void*>)
 CALL(cuArray3DCreate,                    _v2,     3020,  observe<void*, void*>)

@@ -80,6 +80,14 @@ inline void hide_padding(Call& call, Address address, size_t* bytes) {
     *bytes = std::min<size_t>(*bytes, allocation->range.size);
 }
 
+// Managed memory can only be attached whole, which to the driver includes the padding. A length of 0 says that.
+inline void attach_to_stream(Call& call, StreamHandle stream, Address address, size_t bytes, unsigned flags) {
+  if (!call.entering() || !call.sanitizer.deep.is_on()) return;
+  const auto allocation = call.sanitizer.services.map().whole_at(address);
+  if (allocation && allocation->kind == MemoryKind::kManaged && allocation->range == Range{address, bytes})
+    call.answer = call.with(stream, address, size_t{0}, flags);
+}
+
 inline void tell_range(Call& call, Address* /*begin*/, size_t* bytes, Address address) {
   hide_padding(call, address, bytes);
 }

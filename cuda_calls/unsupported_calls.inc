@@ -29,8 +29,8 @@ UNSUPPORTED("Handles and reserved ranges are not tracked, only the mappings made
   cuMulticastBindMem, cuMulticastCreate, cuMulticastUnbind, cudaDestroyExternalMemory, cudaImportExternalMemory)
 UNSUPPORTED("The ranges that they are given are not checked. They change no content that ptrguard relies on.",
   cuMemAdvise, cuMemDiscardAndPrefetchBatchAsync, cuMemDiscardBatchAsync, cuMemPrefetchAsync, cuMemPrefetchBatchAsync,
-  cuStreamAttachMemAsync, cuStreamWaitValue32, cuStreamWaitValue64, cudaMemAdvise, cudaMemDiscardAndPrefetchBatchAsync,
-  cudaMemDiscardBatchAsync, cudaMemPrefetchAsync, cudaMemPrefetchBatchAsync, cudaStreamAttachMemAsync)
+  cuStreamWaitValue32, cuStreamWaitValue64, cudaMemAdvise, cudaMemDiscardAndPrefetchBatchAsync,
+  cudaMemDiscardBatchAsync, cudaMemPrefetchAsync, cudaMemPrefetchBatchAsync)
 UNSUPPORTED("The address that goes into a texture or a tensor map is not checked, nor are accesses through them.",
   cuTensorMapEncodeIm2col, cuTensorMapEncodeIm2colWide, cuTensorMapEncodeTiled, cuTensorMapReplaceAddress,
   cuTexObjectCreate, cuTexRefSetAddress, cuTexRefSetAddress2D, cudaBindTexture, cudaBindTexture2D,
@@ -168,6 +168,7 @@ THROUGH(cudaMemset3D, cuMemsetD2D8, cuMemsetD8)
 THROUGH(cudaMemset3DAsync, cuMemsetD2D8Async, cuMemsetD8Async)
 THROUGH(cudaPointerGetAttributes, cuPointerGetAttributes)
 THROUGH(cudaSetDevice, cuDevicePrimaryCtxRetain)
+THROUGH(cudaStreamAttachMemAsync, cuStreamAttachMemAsync)
 THROUGH(cudaStreamBeginCapture, cuStreamBeginCapture)
 THROUGH(cudaStreamBeginCaptureToGraph, cuStreamBeginCaptureToGraph)
 THROUGH(cudaStreamCreate, cuStreamCreate)

@@ -13,7 +13,8 @@
 namespace ptrguard {
 
 // The progress of one stream. These live as long as the timeline, so threads keep pointers to them.
-struct Queue {
+// Threads that launch side by side each write their own, so it has a cache line to itself.
+struct alignas(64) Queue {
   explicit Queue(Stream which) : stream(which), device(which.device) {}
 
   const Stream stream;
@@ -73,8 +74,8 @@ class Timeline {
   };
 
   Driver& driver_;
-  std::atomic<Sequence> last_{0};
-  std::atomic<int> captures_{0};
+  alignas(64) std::atomic<Sequence> last_{0};  // every launch writes this line, and only reads the next
+  alignas(64) std::atomic<int> captures_{0};
   std::mutex mutex_;
   std::deque<Queue> queues_;
   std::unordered_multimap<uint64_t, Queue*> by_handle_;

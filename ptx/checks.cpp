@@ -151,6 +151,11 @@ class Expander {
 
   void write_careful_copy(size_t count, const std::string& label, Text& text) const {
     text.line(label, "_careful:");
+    // A wrong guess at a look-up brings good accesses here. The judge is slow, and lets other lanes go on ahead.
+    const bool spares_judge = keeps_step_ || std::any_of(steps_.begin(), steps_.end(), [](const Step& step) {
+                                return std::any_of(step.checks.begin(), step.checks.end(),
+                                                   [](const Check* check) { return check->is_look_up; });
+                              });
     for (size_t i = 0; i < count; ++i) {
       const Step& step = steps_[i];
       const Operand& guard = step.statement->guard;
@@ -160,11 +165,13 @@ class Expander {
       for (size_t j = 0; j < step.checks.size(); ++j) {
         const Check& check = *step.checks[j];
         const std::string good = cat(next, "_", j);
+        const uint32_t bits = body_.bits_of(check.base);
+        if (check.is_look_up || spares_judge)
+          text.line("mov.pred %pg_bad, 0;\n", Test{check, bits, {}}.code(), "@!%pg_bad bra ", good, ";");
         if (check.is_look_up) {
-          text.line("mov.pred %pg_bad, 0;\n", Test{check, 64, {}}.code(), "@!%pg_bad bra ", good, ";");
           text.line(search_for_bounds(check.base, check.bounds, good), good, ":");
         } else {
-          text.line(call_of_judge(check, body_.bits_of(check.base)), "@%pg_p bra ", good, ";");
+          text.line(call_of_judge(check, bits), "@%pg_p bra ", good, ";");
           text.line(check.instead, "bra ", next, ";\n", good, ":");
         }
       }

@@ -136,9 +136,11 @@ class Marker {
     const Lineage& lineage = origins_.of(pointer);
     if (!lineage.has_bounds()) return Shadows::unbounded();
     BoundsOperands bounds = shadows_.of(pointer);
-    if (!lineage.is_loose() && !goes_with_distance) return bounds;
+    const uint32_t doubts =
+        (lineage.is_loose() || goes_with_distance ? kDoubts : 0) | (lineage.is_rounded ? Bounds::kWholeWord : 0);
+    if (doubts == 0) return bounds;
     const std::string tag = new_register("b32");
-    code_.line("or.b32 ", tag, ", ", std::exchange(bounds.tag, tag), ", ", kDoubts, ";");
+    code_.line("or.b32 ", tag, ", ", std::exchange(bounds.tag, tag), ", ", doubts, ";");
     return bounds;
   }
 

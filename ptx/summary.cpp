@@ -270,6 +270,10 @@ Summary::Reach Summary::dereferenced_by(const std::vector<uint32_t>& op_ids) con
   return {words_among(sources), sources[kLoadedValue]};
 }
 
+std::vector<bool> Summary::words_feeding(uint32_t op_id) const {
+  return words_among(sources_of({kFirstOp + op_id}, false));
+}
+
 std::vector<bool> Summary::sources_of(std::vector<Node> sinks, bool pointers_only) const {
   std::vector<bool> reached(edges_into_.size());
   while (!sinks.empty()) {

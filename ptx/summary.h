@@ -34,6 +34,8 @@ class Summary {
   };
   // What these ops, with all that they call, can dereference.
   Reach dereferenced_by(const std::vector<uint32_t>& op_ids) const;
+  // The words that can feed this op's address in any way.
+  std::vector<bool> words_feeding(uint32_t op_id) const;
 
  private:
   friend class FlowBuilder;

@@ -14,9 +14,9 @@ add_subdirectory(unit)
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()
-add_subdirectory(gpu)
-
 set(PTRGUARD_APPS_CACHE ${PROJECT_BINARY_DIR}/test_apps CACHE PATH "Compiled test programs, which builds may share")
+add_subdirectory(gpu)
+add_subdirectory(../bench bench)
 
 get_filename_component(nvcc_folder ${PTRGUARD_NVCC} DIRECTORY)
 set(environment PTRGUARD_PREFIX=${PROJECT_BINARY_DIR} "PATH=${nvcc_folder}:$ENV{PATH}" PYTHONDONTWRITEBYTECODE=1

@@ -19,5 +19,3 @@ add_test(NAME rewritten_kernels_assemble COMMAND ${PTRGUARD_PYTHON} ${CMAKE_CURR
                                                  $<TARGET_FILE:rewrite_ptx> ${PTRGUARD_APPS_CACHE})
 set_tests_properties(rewritten_kernels_assemble PROPERTIES RESOURCE_LOCK corpus TIMEOUT 900
                      ENVIRONMENT "PATH=${nvcc_folder}:$ENV{PATH};PYTHONDONTWRITEBYTECODE=1")
-
-add_subdirectory(../../bench bench)
