@@ -17,7 +17,8 @@ MIB = 1 << 20
 def footprints(binary: str, environment: dict[str, str]) -> list[float]:
     """Resident bytes: at the start, when warm, after the launches, after the pairs, and with the allocations."""
     worker = Worker([binary], environment)
-    steps = [["launch 10"], ["launch 100000", "malloc-free 20000"], [f"launch {10 * MILLION}"], [f"malloc-free {MILLION}"], [f"allocate {MILLION}"]]
+    steps = [["launch 10"], ["launch 100000", "malloc-free 20000"], [f"launch {10 * MILLION}"], [f"malloc-free {MILLION}"],
+             [f"allocate {MILLION}"]]
     sizes = []
     for requests in steps:
         for request in requests:

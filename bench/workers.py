@@ -14,7 +14,8 @@ class Worker:
     """Reads a request from each line of its standard input, and answers with a number."""
 
     def __init__(self, command: list[str], environment: dict[str, str]) -> None:
-        self.process = subprocess.Popen(command, env={**os.environ, **environment}, text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.process = subprocess.Popen(command, env={**os.environ, **environment}, text=True,
+                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def ask(self, request: str) -> float:
         assert self.process.stdin and self.process.stdout

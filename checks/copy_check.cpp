@@ -74,7 +74,7 @@ bool leaves(Services& services, const Allocation& allocation, Range extent) {
   const auto told = allocation.kind == MemoryKind::kBlock || allocation.kind == MemoryKind::kMapped
                         ? std::nullopt
                         : services.driver.allocation_at(extent.begin);
-  return !told || !told->contains(extent);
+  return !told || !told->contains(extent) || services.provenance.is_padding(extent.end() - 1, *told);
 }
 
 std::optional<Finding> check_side(Services& services, const Transfer& transfer, const Side& side, const char* call) {

@@ -30,9 +30,9 @@ class Provenance {
   bool is_wholly_unreachable(Range range);
 
   bool allocations_are_padded = false;
+  bool is_padding(Address address, Range told) const;
 
  private:
-  bool is_padding(Address address, Range told) const;
   void describe_host(Description& description, const Mapping& mapping);
   void describe_static(Description& description, const ObjectPlace& place);
 

@@ -151,11 +151,6 @@ class Expander {
 
   void write_careful_copy(size_t count, const std::string& label, Text& text) const {
     text.line(label, "_careful:");
-    // A wrong guess at a look-up brings good accesses here. The judge is slow, and lets other lanes go on ahead.
-    const bool spares_judge = keeps_step_ || std::any_of(steps_.begin(), steps_.end(), [](const Step& step) {
-                                return std::any_of(step.checks.begin(), step.checks.end(),
-                                                   [](const Check* check) { return check->is_look_up; });
-                              });
     for (size_t i = 0; i < count; ++i) {
       const Step& step = steps_[i];
       const Operand& guard = step.statement->guard;
@@ -166,7 +161,8 @@ class Expander {
         const Check& check = *step.checks[j];
         const std::string good = cat(next, "_", j);
         const uint32_t bits = body_.bits_of(check.base);
-        if (check.is_look_up || spares_judge)
+        // A wrong guess at a look-up brings good accesses here, and in the judge other lanes would go on ahead.
+        if (check.is_look_up || keeps_step_)
           text.line("mov.pred %pg_bad, 0;\n", Test{check, bits, {}}.code(), "@!%pg_bad bra ", good, ";");
         if (check.is_look_up) {
           text.line(search_for_bounds(check.base, check.bounds, good), good, ":");

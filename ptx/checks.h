@@ -31,8 +31,8 @@ struct Check {
   bool is_look_up = false;
 };
 
-// The judge's loops let a warp's other lanes go on ahead. With `keeps_step`, they are made to wait at the stretch's
-// end.
+// The judge lets a warp's other lanes go on ahead. With `keeps_step`, it sees only the accesses that are out of their
+// bounds, and the lanes wait for each other at the stretch's end.
 std::string expand_checks(const Body& body, const std::vector<Check>& checks, bool keeps_step);
 
 }  // namespace ptrguard::ptx

@@ -174,7 +174,8 @@ class Repeats(ScenarioTest):
         self.assertEqual([result.report["coverage"][f"launches_{what}"] for what in ("seen", "checked", "rehearsed")], [11] * 3)
 
     def test_any_change_is_judged(self):
-        for change, kind in (("count", "kernel-out-of-bounds"), ("shape", "launch-rejected"), ("free", "use-after-free"), ("pointer", HOST)):
+        for change, kind in (("count", "kernel-out-of-bounds"), ("shape", "launch-rejected"), ("free", "use-after-free"),
+                             ("pointer", HOST)):
             with self.subTest(change):
                 finding = self.scenario(f"repeats_then_{change}").finding
                 self.assertEqual((finding["kind"], finding["count"]), (kind, 1))

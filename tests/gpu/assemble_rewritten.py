@@ -27,7 +27,8 @@ def corpus_input(program, cache, folder):
 
 def ptx_of(source, flags, folder):
     target = f"{folder}/{source.stem}{''.join(flags)}.input"
-    subprocess.run(["nvcc", "-std=c++17", "-w", "--extended-lambda", f"-I{APPS.parent}/include", *flags, "-ptx", source, "-o", target], check=True)
+    subprocess.run(["nvcc", "-std=c++17", "-w", "--extended-lambda", f"-I{APPS.parent}/include", *flags, "-ptx", source, "-o", target],
+                   check=True)
     return target
 
 
@@ -42,8 +43,10 @@ def assemble(line):
 def main():
     rewrite_ptx, cache = sys.argv[1], Path(sys.argv[2])
     cache.mkdir(parents=True, exist_ok=True)
-    programs = [program for name in ("bugs", "correct") for source in sorted((APPS / name).glob("*.cu")) for program in score.programs_in(source)]
-    scenarios = [(source, flags) for source in sorted((APPS / "scenarios").glob("*.cu")) for flags in VARIANTS.get(source.name, [["-arch=sm_90"]])]
+    programs = [program for name in ("bugs", "correct") for source in sorted((APPS / name).glob("*.cu"))
+                for program in score.programs_in(source)]
+    scenarios = [(source, flags) for source in sorted((APPS / "scenarios").glob("*.cu"))
+                 for flags in VARIANTS.get(source.name, [["-arch=sm_90"]])]
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
         inputs = [*pool.map(lambda program: corpus_input(program, cache, folder), programs),
                   *pool.map(lambda scenario: ptx_of(*scenario, folder), scenarios)]
