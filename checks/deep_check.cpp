@@ -142,7 +142,7 @@ std::shared_ptr<LoadedTwin> DeepCheck::twin_for(const LaunchRecord& launch, Kern
 
 std::vector<Bounds> DeepCheck::bounds_for(LoadedTwin& twin, const LaunchRecord& launch, bool& is_whole) {
   const std::lock_guard<std::mutex> lock(twin.mutex);
-  const std::vector<Bounds> all = twin.bounds->of(launch);
+  std::vector<Bounds> all = twin.bounds->of(launch);
   const bool has_unknown = std::any_of(all.begin(), all.end(), [&](const Bounds& bounds) {
     return bounds.size == Bounds::kUnbounded &&
            launch.kernel->parameters[launch.kernel->parameter_of(bounds.tag & Bounds::kIndex)].is_pointer;

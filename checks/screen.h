@@ -57,7 +57,7 @@ class Screen {
   const std::vector<Content*>& variables_of(ModuleHandle module, uint64_t epoch, Contents& contents);
   void add_contents(TrackedKernel& kernel, const MemoryMap& map, Contents& contents, Hash& key, Hash& pattern);
 
-  std::array<Answer, 256> answers_;
+  std::array<Answer, 2048> answers_;  // a training step passes hundreds of pointers
   std::array<Variables, 8> variables_;
   Screening result_;
 };

@@ -172,5 +172,6 @@ PTRGUARD_HOOK void* realloc(void* block, size_t bytes) noexcept {
 }
 
 PTRGUARD_HOOK void free(void* block) noexcept {
+  if (only_forwards() && !is_early(block)) return g_next.free(block);
   if (!is_early(block) && ready() && may_release(block, "free or delete")) g_next.free(block);
 }

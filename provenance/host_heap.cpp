@@ -8,8 +8,6 @@ __thread bool t_in_host_heap __attribute__((tls_model("initial-exec")));
 
 namespace {
 
-std::atomic<HostHeap*> g_heap{nullptr};
-
 class Inside {
  public:
   explicit Inside(SpinLock& lock) : lock_(lock) { t_in_host_heap = true; }
@@ -22,9 +20,6 @@ class Inside {
 };
 
 }  // namespace
-
-HostHeap* tracked_heap() { return g_heap.load(std::memory_order_acquire); }
-void set_tracked_heap(HostHeap* heap) { g_heap = heap; }
 
 void HostHeap::add(Range block) {
   Shard& shard = block.size > kRegionBytes ? large_ : shard_of(block.begin);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <map>
 #include <optional>
 
@@ -38,8 +39,9 @@ class HostHeap {
 };
 
 // Null unless the allocator hooks are keeping one.
-HostHeap* tracked_heap();
-void set_tracked_heap(HostHeap* heap);
+inline std::atomic<HostHeap*> g_tracked_heap{nullptr};
+inline HostHeap* tracked_heap() { return g_tracked_heap.load(std::memory_order_acquire); }
+inline void set_tracked_heap(HostHeap* heap) { g_tracked_heap = heap; }
 // Set while a thread is inside the heap's own code.
 extern __thread bool t_in_host_heap __attribute__((tls_model("initial-exec")));
 

@@ -95,8 +95,8 @@ sub.u32 %pg_m, %pg_m, 1;
 // An answer has two places: one by the pointer's page, which suits an allocation that has pages to itself, and one by a
 // finer grain. Each of these leaves a place in %pg_d, less DEVICE_RECENT.
 std::string place_by_page(const std::string& pointer) {
-  return cat("shr.u64 %pg_d, ", pointer, ", 21;\nand.b64 %pg_d, %pg_d, RECENT_MASK;\n",
-             "mad.lo.s64 %pg_d, %pg_d, EXTENT_BYTES, %pg_workspace;\n");
+  return cat("shr.u64 %pg_d, ", pointer, ", 21;\ncvt.u32.u64 %pg_m, %pg_d;\nand.b32 %pg_m, %pg_m, RECENT_MASK;\n",
+             "mad.wide.u32 %pg_d, %pg_m, EXTENT_BYTES, %pg_workspace;\n");
 }
 
 std::string place_by_grain(const std::string& pointer) {
