@@ -7,8 +7,8 @@ case "${1:-}" in
   address)
     sanitizers=address,undefined
     targets=(ptrguard ptrguard_command unit_tests stand_in_driver stand_in_runtime_{10.2,11.0,12,13})
-    # The rewriter is fuzzed under these sanitizers, and the other two are about the plain build.
-    tests=(-R '^(unit\.|test_)' -E '^test_(gpu.*|rewriting|install|no_cuda)$')
+    # The last two are about the plain build.
+    tests=(-R '^(unit\.|test_)' -E '^test_(gpu.*|install|no_cuda)$')
     ;;
   thread)
     sanitizers=thread
@@ -37,6 +37,9 @@ export UBSAN_OPTIONS=log_path=$PWD/reports/ubsan:print_stacktrace=1
 export TSAN_OPTIONS=log_path=$PWD/reports/tsan:second_deadlock_stack=1:handle_segv=0:handle_sigbus=0:handle_sigfpe=0
 status=0
 ctest --output-on-failure --no-tests=error -j"$jobs" "${tests[@]}" || status=$?
+# AddressSanitizer warns each process that switches stacks, which is no report.
+find reports -type f -exec sed -i "/WARNING: ASan doesn't fully support makecontext/d" {} +
+find reports -type f -empty -delete
 [ -z "$(ls reports)" ] || { head -n 100 reports/* >&2; fail "The sanitizer has reported errors, in $PWD/reports."; }
 [ $status = 0 ] || exit $status
 echo "sanitize: clean under -fsanitize=$sanitizers"

@@ -5,6 +5,7 @@ usage: assemble_rewritten.py REWRITE_PTX APPS_CACHE
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -35,7 +36,8 @@ def ptx_of(source, flags, folder):
 def assemble(line):
     path, target = line.rsplit(" ", 1)
     # The driver's linker has it compiled as relocatable code too. Errors do not depend on the optimiser, but for its own.
-    level = [] if "_fast:" in Path(path).read_text() else ["-O1"]
+    text = Path(path).read_text()
+    level = [] if "_fast:" in text or re.search(r"^\.target.*debug", text, re.MULTILINE) else ["-O1"]
     done = subprocess.run(["ptxas", "-c", *level, f"-arch={target}", path, "-o", path + ".o"], capture_output=True, text=True)
     return done.stderr[:2000] if done.returncode != 0 else ""
 
