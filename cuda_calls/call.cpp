@@ -13,8 +13,15 @@ bool transfers(const CallSpec& spec) { return starts_with_any(spec.name, {"cuMem
 
 }  // namespace
 
+// The flag is set last, so that no thread goes on before there is a report: it might end the process at once.
 void Call::write_first_report() {
-  if (!t_context.process->has_report.exchange(true)) sanitizer.services.reporter.flush();
+  try {
+    sanitizer.services.reporter.flush();
+  } catch (const std::exception&) {
+    t_context.process->has_report = true;
+    throw;
+  }
+  t_context.process->has_report = true;
 }
 
 // A copy is checked on entry. What follows on exit keeps the records, and goes on without the check.
