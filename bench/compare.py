@@ -61,7 +61,7 @@ class Comparison:
         for name, request in requests.items():
             # The cost of a launch depends on the core, so both sides run on the same few.
             for worker in (w for pair in workers for w in pair):
-                os.sched_setaffinity(worker.process.pid, self.cores[-8:] if "threads" in name else self.cores[-2:])
+                worker.pin(self.cores[-8:] if "threads" in name else self.cores[-2:])
             row(name, [(warmed_up(a, request), warmed_up(b, request)) for a, b in workers], self.args.rounds,
                 warmed_up(peer, request) if peer else None)
         for worker in [*(w for pair in workers for w in pair), *([peer] if peer else [])]:
@@ -72,7 +72,7 @@ class Comparison:
         few, many = Worker([self.binary], self.guard), Worker([self.binary], self.guard)
         for worker, count in ((few, 100), (many, 1_000_000)):
             worker.ask(f"allocate {count}")
-            os.sched_setaffinity(worker.process.pid, self.cores[-2:])
+            worker.pin(self.cores[-2:])
         row("million-allocations", [(warmed_up(few, "launch-spread"), warmed_up(many, "launch-spread"))], 2 * self.args.rounds)
         few.close()
         many.close()
@@ -83,7 +83,7 @@ class Comparison:
         if "million-allocations" in wanted:
             self.million_allocations()
         if "torch-step" in wanted:
-            self.requests(TRAINING, {"torch-step": "10"}, min(self.args.pairs, 2))
+            self.requests(TRAINING, {"torch-step": "10"}, 2 * self.args.pairs)
         if "torch-process" in wanted:
             script = [*TRAINING, "20"]
             row("torch-process", [(whole_process(script, {}), whole_process(script, self.guard))], 3,
@@ -97,7 +97,7 @@ def main() -> None:
     parser.add_argument("workloads", nargs="*", default=WORKLOADS, help=", ".join(WORKLOADS))
     parser.add_argument("--prefix", type=Path, default=Path("build"), help="holds lib/libptrguard.so")
     parser.add_argument("--options", default="", help="PTRGUARD_OPTIONS for the guarded side")
-    parser.add_argument("--pairs", type=int, default=3, help="processes on each side")
+    parser.add_argument("--pairs", type=int, default=3, help="processes on each side; twice as many for PyTorch, whose pace varies more")
     parser.add_argument("--rounds", type=int, default=15, help="measurements by each process")
     parser.add_argument("--no-peer", action="store_true", help="leave compute-sanitizer out")
     parser.add_argument("--nvcc-flags", default="", help="such as '-arch=native' or '-cudart shared'")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -25,6 +26,12 @@ class Worker:
             if not answer.startswith("="):  # compute-sanitizer's own lines
                 return float(answer)
         sys.exit(f"the request '{request}' failed; it needs a GPU")
+
+    def pin(self, cores: list[int]) -> None:
+        """Every thread: PyTorch launches its backward pass from one of its own."""
+        for thread in os.listdir(f"/proc/{self.process.pid}/task"):
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(int(thread), cores)
 
     def close(self) -> None:
         self.process.communicate()

@@ -19,22 +19,31 @@ void add_shape(Hash& hash, const Shape& shape) {
 
 }  // namespace
 
-[[gnu::hot]] const Screen::Answer& Screen::look_up(uint64_t word, int device, uint64_t epoch, Provenance& provenance,
-                                                   Contents& contents) {
-  Answer& answer = answers_[Hash().add(word).value() % answers_.size()];
-  if (answer.word == word && answer.epoch == epoch && answer.device == device) return answer;
-  answer = {word, epoch, 0, nullptr, device, Standing::kUnknown, false};
+Screen::Answer Screen::ask(Address word, int device, uint64_t epoch, Provenance& provenance, Contents& contents) {
+  Answer answer{{word, 1}, epoch, 0, nullptr, device, Standing::kUnknown, false};
   const MemoryMap& map = provenance.map();
-  const auto live = map.live_at_or_ending_at(Address(word));
-  if ((!live || live->range.end() == Address(word)) && map.freed_at(Address(word))) {
+  const auto live = map.live_at_or_ending_at(word);
+  if ((!live || live->range.end() == word) && map.freed_at(word)) {
     answer.standing = Standing::kFreed;
   } else if (live) {
+    if (live->range.contains(word) && !live->has_blocks) answer.words = live->range;
     answer.standing = provenance.is_reachable(*live, device) ? Standing::kLive : Standing::kOtherDevice;
     answer.extent = Hash().add(live->range.begin.value()).add(live->range.size).value();
     answer.content = contents.of(*live);
     answer.is_host_visible = live->is_host_visible();
   }
   return answer;
+}
+
+[[gnu::always_inline]] inline const Screen::Answer& Screen::look_up(Address word, int device, uint64_t epoch,
+                                                                    Provenance& provenance, Contents& contents) {
+  Answer& of_page = by_page_[word.value() / kGpuPageBytes % by_page_.size()];
+  if (of_page.holds_for(word, device, epoch)) return of_page;
+  Answer& of_word = by_word_[Hash().add(word.value()).value() % by_word_.size()];
+  if (of_word.holds_for(word, device, epoch)) return of_word;
+  of_word = ask(word, device, epoch, provenance, contents);
+  if (of_word.words.size >= kGpuPageBytes / 2) of_page = of_word;
+  return of_word;
 }
 
 [[gnu::hot]] const std::vector<Content*>& Screen::variables_of(ModuleHandle module, uint64_t epoch,
@@ -80,7 +89,7 @@ void add_shape(Hash& hash, const Shape& shape) {
     if (!map.filter().may_be_address(value)) continue;
     TrackedKernel::History& history = kernel.history[word.index];
     if (!has_ptx && !word.is_declared && history.harmless.load(std::memory_order_relaxed)) continue;
-    const Answer& answer = look_up(value, launch.device, epoch, provenance, contents);
+    const Answer& answer = look_up(Address(value), launch.device, epoch, provenance, contents);
     if (answer.content != nullptr) result_.contents.push_back({answer.content, &word});
     result_.writes_host_visible_memory |= answer.is_host_visible && word.may_be_written_through;
     if (!word.may_be_followed) continue;

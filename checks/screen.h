@@ -40,12 +40,17 @@ class Screen {
  private:
   enum class Standing : uint8_t { kLive, kOtherDevice, kFreed, kUnknown };
   struct Answer {
-    uint64_t word = 0, epoch = 0;
-    uint64_t extent = 0;  // a hash of its allocation's bounds
+    Range words;  // that get this answer
+    uint64_t epoch = 0;
+    uint64_t extent = 0;  // a hash of their allocation's bounds
     Content* content = nullptr;
     int device = 0;
     Standing standing = Standing::kUnknown;
     bool is_host_visible = false;
+
+    bool holds_for(Address word, int its_device, uint64_t now) const {
+      return words.contains(word) && epoch == now && device == its_device;
+    }
   };
   struct Variables {
     ModuleHandle module{};
@@ -53,13 +58,16 @@ class Screen {
     std::vector<Content*> contents;
   };
 
-  const Answer& look_up(uint64_t word, int device, uint64_t epoch, Provenance& provenance, Contents& contents);
+  static Answer ask(Address word, int device, uint64_t epoch, Provenance& provenance, Contents& contents);
+  const Answer& look_up(Address word, int device, uint64_t epoch, Provenance& provenance, Contents& contents);
   const std::vector<Content*>& variables_of(ModuleHandle module, uint64_t epoch, Contents& contents);
   void add_contents(TrackedKernel& kernel, const MemoryMap& map, Contents& contents, Hash& key, Hash& pattern);
 
-  std::array<Answer, 2048> answers_;  // a training step passes hundreds of pointers
-  std::array<Variables, 8> variables_;
   Screening result_;
+  std::array<Variables, 8> variables_;
+  // A framework passes thousands of pointers into a few large allocations, so those are kept by GPU page.
+  std::array<Answer, 256> by_page_;
+  std::array<Answer, 512> by_word_;
 };
 
 }  // namespace ptrguard

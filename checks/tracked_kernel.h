@@ -1,4 +1,4 @@
-// What the checks have learnt of one kernel. The launch path reads the first part without a lock.
+// What the checks have learnt of one kernel. The launch path reads it without a lock.
 #pragma once
 
 #include <map>
@@ -36,23 +36,24 @@ struct TrackedKernel {
 
   explicit TrackedKernel(std::shared_ptr<const Kernel> described);
 
+  // What every launch reads lies together: in a training step it has left the cache since the last.
   const std::shared_ptr<const Kernel> kernel;
   std::vector<Word> words;
   std::vector<DecidingWord> deciding;
-  std::vector<History> history;  // by word index
-  bool waits = false;            // sync=1 applies to it
-
-  KeySet<128> cleared;   // keys of launches that need no further look
-  KeySet<128> patterns;  // patterns that have been rehearsed
-  KeySet<32> harmless_contents;
+  std::vector<History> history;               // by word index
+  std::unique_ptr<ptx::Rehearser> rehearser;  // null without PTX
   std::atomic<StackId> stack{StackId::kNone};
+  bool waits = false;  // sync=1 applies to it
+
   std::atomic<uint64_t> launches{0};  // counted only with deep=1
   std::atomic<int64_t> credit{0};     // rehearsal steps that it may still take
   std::atomic<uint32_t> new_patterns{0}, watched{0};
   std::atomic<bool> has_memos{false}, had_harmless_suspect{false};
+  KeySet<128> cleared;   // keys of launches that need no further look
+  KeySet<128> patterns;  // patterns that have been rehearsed
+  KeySet<32> harmless_contents;
 
-  std::mutex mutex;
-  std::unique_ptr<ptx::Rehearser> rehearser;
+  std::mutex mutex;  // for the memos, and to use the rehearser
   std::map<std::pair<uint64_t, StackId>, Memo> memos;
 };
 

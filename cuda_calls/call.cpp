@@ -17,9 +17,8 @@ bool transfers(const CallSpec& spec) { return starts_with_any(spec.name, {"cuMem
 void Call::write_first_report() {
   try {
     sanitizer.services.reporter.flush();
-  } catch (const std::exception&) {
-    t_context.process->has_report = true;
-    throw;
+  } catch (const std::exception& failure) {
+    note_failure(failure.what());
   }
   t_context.process->has_report = true;
 }

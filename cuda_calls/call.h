@@ -19,6 +19,9 @@ struct CallSpec {
   Level level;
   int since;        // the CUDA version that brought this ABI, as cuGetProcAddress counts
   bool per_thread;  // the null stream means the calling thread's
+
+  // cuInit is among the calls of the first version, and this is quicker than comparing names.
+  bool may_be_init() const { return since == 2000; }
 };
 
 class Call {

@@ -71,13 +71,9 @@ inline void allocate_async(Call& call, Address* address, size_t bytes, StreamHan
 // The padding is not the program's, so the driver's answers about a size must not show it.
 inline void hide_padding(Call& call, Address address, size_t* bytes) {
   if (!call.succeeded() || bytes == nullptr || !call.sanitizer.deep.is_on()) return;
-  const auto allocation = call.sanitizer.services.map().whole_at(address);
   const auto told = call.sanitizer.services.driver.allocation_at(address);
-  const bool may_be_padded = allocation && allocation->name == nullptr &&
-                             (allocation->kind == MemoryKind::kDevice || allocation->kind == MemoryKind::kManaged ||
-                              allocation->kind == MemoryKind::kPool || allocation->kind == MemoryKind::kPinned);
-  if (may_be_padded && told && told->begin == allocation->range.begin)
-    *bytes = std::min<size_t>(*bytes, allocation->range.size);
+  const auto asked_for = told ? call.sanitizer.services.provenance.without_padding(*told) : std::nullopt;
+  if (asked_for) *bytes = std::min<size_t>(*bytes, asked_for->size);
 }
 
 // Managed memory can only be attached whole, which to the driver includes the padding. A length of 0 says that.

@@ -67,6 +67,16 @@ void get_kernel_attribute(Call& call, int* /*value*/, KernelAttribute attribute,
   if (call.succeeded() && attribute == KernelAttribute::kRegisters) call.sanitizer.deep.preloaded(call.thread, kernel);
 }
 
+// Whether an adapter has nothing to do unless deep=1 is on.
+template <typename... Arguments>
+bool is_idle_without_deep(void (*adapter)(Call&, Arguments...)) {
+  return adapter == &observe<Arguments...> || adapter == &set_kernel_attribute<Arguments...>;
+}
+template <typename... Device>
+bool is_idle_without_deep(void (*adapter)(Call&, int*, KernelAttribute, KernelHandle, Device...)) {
+  return adapter == &get_kernel_attribute<Device...>;
+}
+
 // Twins that were added to a module are not the program's to find.
 inline void count_kernels(Call& call, unsigned* count, ModuleHandle module) {
   const auto own =

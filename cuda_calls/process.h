@@ -26,6 +26,7 @@ struct ThreadContext {
   bool in_driver_call;        // or in ptrguard's own code: CUDA calls from here are not the program's
   bool in_checks;             // where ptrguard may hold its locks
   bool transfer_was_checked;  // by the runtime call in progress
+  bool is_routine;            // there is a report, the hooks are the source of events, and deep=1 is off
 };
 
 // Initial-exec, so that reading it is one instruction and never allocates.

@@ -5,9 +5,6 @@
 
 namespace ptrguard {
 
-// The version of cuInit, among others.
-constexpr int kFirstCudaVersion = 2000;
-
 // Subscribes if the options call for it. Hooks call this for the first call, and for those that may be cuInit.
 void consider_cupti(const CallSpec& spec, Address caller) noexcept;
 // The program or a profiler is about to subscribe.

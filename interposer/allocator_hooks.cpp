@@ -33,6 +33,7 @@ bool is_early(const void* block) {
 
 // A call through a pointer that is not noexcept could be no tail call.
 struct Allocator {
+  std::atomic<bool> is_found, only_forwards;  // here, so that a hook reads one line of memory
   void* (*malloc)(size_t) noexcept;
   void* (*calloc)(size_t, size_t) noexcept;
   void* (*realloc)(void*, size_t) noexcept;
@@ -41,8 +42,7 @@ struct Allocator {
   int (*posix_memalign)(void**, size_t, size_t) noexcept;
   void (*free)(void*) noexcept;
 };
-Allocator g_next;
-std::atomic<bool> g_found{false};
+alignas(64) Allocator g_next;
 
 // All are found at once: a look-up from inside a later free() would wipe out the program's pending dlerror().
 PTRGUARD_UNINSTRUMENTED __attribute__((noinline)) bool find_allocator() {
@@ -58,16 +58,17 @@ PTRGUARD_UNINSTRUMENTED __attribute__((noinline)) bool find_allocator() {
   find(g_next.aligned_alloc, "aligned_alloc");
   find(g_next.posix_memalign, "posix_memalign");
   find(g_next.free, "free");
-  g_found.store(true, std::memory_order_release);
+  g_next.is_found.store(true, std::memory_order_release);
+  g_next.only_forwards.store(tracked_heap() == nullptr, std::memory_order_release);
   t_looking_up = false;
   return true;
 }
 
-bool ready() { return g_found.load(std::memory_order_acquire) || find_allocator(); }
+bool ready() { return g_next.is_found.load(std::memory_order_acquire) || find_allocator(); }
 
 // Then a hook must end in a tail call. LeakSanitizer excuses the loader's blocks by their return address, and
 // AddressSanitizer's unwinder stops at a hook's frame.
-bool only_forwards() { return g_found.load(std::memory_order_acquire) && tracked_heap() == nullptr; }
+bool only_forwards() { return g_next.only_forwards.load(std::memory_order_acquire); }
 
 HostHeap* heap_to_tell() {
   HostHeap* heap = tracked_heap();
@@ -119,6 +120,7 @@ __attribute__((constructor)) void start_tracking() {
       !sees_every_block())
     return;
   set_tracked_heap(new HostHeap);
+  g_next.only_forwards = false;
   pthread_atfork([] { tracked_heap()->lock_all(); }, [] { tracked_heap()->unlock_all(); },
                  [] { tracked_heap()->unlock_all(); });
 }

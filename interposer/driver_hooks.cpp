@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "cuda_calls/adapters.h"
+#include "cupti_hooks/cupti_source.h"
 #include "interposer/launch_hook.h"
 #include "interposer/real_symbols.h"
 

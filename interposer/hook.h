@@ -10,8 +10,7 @@
 #pragma once
 
 #include "cuda_calls/call.h"
-#include "cupti_hooks/cupti_source.h"
-#include "interposer/segv_hooks.h"
+#include "cuda_calls/module_adapters.h"
 
 namespace ptrguard {
 
@@ -31,22 +30,24 @@ namespace ptrguard {
   asm(".pushsection .text\n .p2align 4\n .globl " #symbol "\n .type " #symbol ", %function\n" #symbol \
       ":\n" PTRGUARD_JUMP("ptrguard_to_" #symbol) ".size " #symbol ", . - " #symbol "\n .popsection");
 
+// What the first calls, and cuInit, have to see to. Returns whether the hooks are the source of events.
+bool start_up(const CallSpec& spec, Address caller);
+
 template <typename... Arguments>
 Status intercept(const CallSpec& spec, void* real, Address caller, void (*adapter)(Call&, Arguments...),
                  Arguments... arguments) {
   const auto function = reinterpret_cast<Status (*)(Arguments...)>(real);
   if (function == nullptr) return Status::kNotInitialized;  // reached through a weak reference, with no CUDA loaded
   if (!Call::is_news(spec.level)) return function(arguments...);
-  if (!t_context.process->has_report.load(std::memory_order_relaxed)) watch_segmentation_faults();
-  if (spec.since == kFirstCudaVersion || !t_context.process->has_report.load(std::memory_order_relaxed))
-    consider_cupti(spec, caller);
-  if (!t_context.process->listens_to_hooks.load(std::memory_order_relaxed)) return function(arguments...);
+  if ((!t_context.is_routine || spec.may_be_init()) && !start_up(spec, caller)) return function(arguments...);
+  // A framework makes several such calls for each launch.
+  const bool is_only_counted = t_context.is_routine && adapters::is_idle_without_deep(adapter);
   Call call(spec, real);
   const auto adapt = [&] { adapter(call, arguments...); };
-  call.enter(adapt);
+  if (!is_only_counted) call.enter(adapt);
   Status status = call.answer ? *call.answer : function(arguments...);
   if (status == Status::kOutOfMemory && call.make_room()) status = function(arguments...);
-  call.leave(status, adapt);
+  if (!is_only_counted || is_fault(status)) call.leave(status, adapt);
   return status;
 }
 

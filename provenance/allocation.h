@@ -64,6 +64,11 @@ struct Allocation {
     return is_in_host_memory || kind == MemoryKind::kManaged || kind == MemoryKind::kPinned ||
            kind == MemoryKind::kRegistered;
   }
+  // A managed variable has a name.
+  bool may_be_padded() const {
+    return name == nullptr && (kind == MemoryKind::kDevice || kind == MemoryKind::kManaged ||
+                               kind == MemoryKind::kPool || kind == MemoryKind::kPinned);
+  }
   // Graph allocations share addresses over time, and pages are registered whole.
   bool has_exact_bounds() const {
     return kind != MemoryKind::kGraph && kind != MemoryKind::kRegistered && kind != MemoryKind::kUntracked;

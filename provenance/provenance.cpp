@@ -47,12 +47,17 @@ Provenance::Provenance(Driver& driver, Devices& devices, Symbolizer& symbolizer,
   }
 }
 
-// The driver takes an allocation that deep=1 has padded to be longer than the program does.
-bool Provenance::is_padding(Address address, Range told) const {
+std::optional<Range> Provenance::without_padding(Range told) const {
+  if (!allocations_are_padded) return std::nullopt;
   const auto freed = map_.freed_at(told.begin);
-  const auto start = freed && freed->release.is_held ? freed->allocation : map_.whole_at(told.begin);
-  return allocations_are_padded && start && start->range.begin == told.begin && start->name == nullptr &&
-         start->has_exact_bounds() && address >= start->range.end();
+  const auto known = freed && freed->release.is_held ? freed->allocation : map_.whole_at(told.begin);
+  if (!known || known->range.begin != told.begin || !known->may_be_padded()) return std::nullopt;
+  return known->range;
+}
+
+bool Provenance::is_padding(Address address, Range told) const {
+  const auto asked_for = without_padding(told);
+  return asked_for && address >= asked_for->end();
 }
 
 Description Provenance::classify(Address address) {

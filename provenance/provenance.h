@@ -29,7 +29,9 @@ class Provenance {
   // Whether no address of this range can be one that a GPU reaches.
   bool is_wholly_unreachable(Range range);
 
+  // The driver takes an allocation that deep=1 has padded to be longer than the program does. `told` is its answer.
   bool allocations_are_padded = false;
+  std::optional<Range> without_padding(Range told) const;
   bool is_padding(Address address, Range told) const;
 
  private:
