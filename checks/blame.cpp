@@ -31,7 +31,7 @@ Rank rank_of(Watch& watch, const WatchedLaunch& watched, const Suspect& suspect,
     return suspect.was_read_by_host || is_its_own ? Rank::kInnocent : Rank::kPlausible;
   }
   if (is_declared) return Rank::kStrong;
-  if (!suspect.holder && watched.kernel->history[*suspect.word].held_device_pointer) return Rank::kPlausible;
+  if (!suspect.holder && watched.kernel->words[*suspect.word].held_device_pointer) return Rank::kPlausible;
   const size_t leftovers = watch.kernels_with_leftovers(kernel.launcher);
   if (suspect.holder || kernel.parameters[kernel.parameter_of(*suspect.word)].size <= kLargestPlainStruct) {
     return leftovers < kHabit ? Rank::kPlausible : Rank::kInnocent;

@@ -23,7 +23,7 @@ GraphCheck::Node GraphCheck::kernel_node(ThreadState& thread, const LaunchReques
 }
 
 void GraphCheck::add_nodes(ThreadState& thread, Graph& graph, GraphHandle source, NodeHandle parent) {
-  graph.judged_at = 0;
+  graph.judged_at = graph.contents_seen = 0;
   const auto nodes = services_.driver.graph_nodes(source);
   if (!nodes) return services_.reporter.add_gap("a graph whose nodes the driver would not list");
   for (const GraphNode& node : *nodes) {
@@ -74,7 +74,10 @@ void GraphCheck::kernel_node_changed(ThreadState& thread, GraphExecHandle handle
   const Lock lock(graph->mutex);
   const auto known =
       std::find_if(graph->nodes.begin(), graph->nodes.end(), [&](const Node& n) { return n.handle == node; });
-  if (known == graph->nodes.end()) return graph->was_updated ? lose_track(*graph) : void();
+  if (known == graph->nodes.end()) {
+    if (graph->was_updated) lose_track(*graph);
+    return;
+  }
   Node changed = kernel_node(thread, request);
   known->kernel = std::move(changed.kernel);
   known->launch = std::move(changed.launch);
@@ -100,6 +103,7 @@ void GraphCheck::transfer_node_changed(GraphExecHandle handle, NodeHandle node,
   const auto graph = find(handle);
   const Lock lock(graph->mutex);
   if (graph->was_updated) graph->transfers.clear();
+  graph->contents_seen = 0;
   for (TransferNode& known : graph->transfers) {
     if (known.handle == node) known.transfer = transfer.value_or(Transfer());
   }
@@ -171,6 +175,14 @@ bool GraphCheck::judge(ThreadState& thread, Graph& graph) {
   return !refuse;
 }
 
+// What kernels may write is doubted from then on, but a copy reaches constant memory too.
+void GraphCheck::forget_what_it_overwrites(Graph& graph) {
+  if (graph.contents_seen == services_.contents.epoch()) return;
+  for (const TransferNode& node : graph.transfers)
+    services_.contents.overwritten(node.transfer.extent(node.transfer.to));
+  graph.contents_seen = services_.contents.epoch();
+}
+
 bool GraphCheck::before_launch(ThreadState& thread, GraphExecHandle handle, Stream stream) {
   launches_.begin(thread, stream);
   if (services_.timeline.is_capturing(stream)) return true;  // it becomes a child of the graph being captured
@@ -192,8 +204,9 @@ bool GraphCheck::before_launch(ThreadState& thread, GraphExecHandle handle, Stre
     return false;
   }
   launches_.expose_all();
-  if (!services_.driver.runs_kernels())
-    services_.unknown_results.kernel_launched(true);  // it may copy them to the host
+  forget_what_it_overwrites(*graph);
+  // It may copy its results to the host.
+  if (!services_.driver.runs_kernels()) services_.unknown_results.kernel_launched(true);
   launch.words.clear();
   launch.nodes = graph->launches;
   watch_.before_launch(thread, *launch.queue, launch.device);

@@ -46,7 +46,7 @@ class GraphCheck {
     bool has_other_writers = false, was_updated = false, has_disabled_nodes = false;
     // What the last judgement found, which holds until the map's release epoch moves on. 0 if it must be redone.
     uint64_t judged_at = 0;
-    uint64_t uploads_seen = 0;
+    uint64_t uploads_seen = 0, contents_seen = 0;
     std::shared_ptr<const std::vector<LaunchRecord>> launches;
     std::array<uint64_t, kCounterNames.size()> counts{};
     StackId stack = StackId::kNone;
@@ -57,6 +57,7 @@ class GraphCheck {
   void add_nodes(ThreadState& thread, Graph& graph, GraphHandle source, NodeHandle parent);
   void lose_track(Graph& graph);
   bool judge(ThreadState& thread, Graph& graph);
+  void forget_what_it_overwrites(Graph& graph);
 
   Services& services_;
   KernelTracker& kernels_;

@@ -18,8 +18,11 @@ class KernelTracker {
     ThreadState::KnownKernel& known =
         thread.known_kernels[Hash().add(static_cast<uint64_t>(handle)).value() % thread.known_kernels.size()];
     const uint64_t epoch = epoch_.load(std::memory_order_acquire);
-    if (known.handle != handle || known.device != device || known.epoch != epoch)
-      known = {handle, device, epoch, look_up(handle, device)};
+    if (known.handle != handle || known.device != device || known.epoch != epoch) known = learn(handle, device, epoch);
+    __builtin_prefetch(known.described);
+    __builtin_prefetch(&known.described->parameters);
+    __builtin_prefetch(known.parameters);
+    __builtin_prefetch(known.words);
     return known.kernel;
   }
 
@@ -28,6 +31,7 @@ class KernelTracker {
   void forget(const std::function<bool(KernelHandle, int device, const Kernel&)>& test);
 
  private:
+  ThreadState::KnownKernel learn(KernelHandle handle, int device, uint64_t epoch);
   std::shared_ptr<TrackedKernel> look_up(KernelHandle handle, int device);
 
   Services& services_;

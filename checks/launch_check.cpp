@@ -84,7 +84,7 @@ LaunchCheck::LaunchCheck(Services& services, KernelTracker& kernels, LaunchJudge
       thread.counters.add(Counter::kLaunchesRefused);
       return false;
     }
-    expose_memory(thread.screen.last(), launch);
+    expose_memory(thread.screen.last(), *tracked, launch);
     // With several GPUs, finding the current one takes longer than all the rest.
     if (launch.stack_reused && !judgement.has_findings && (judgement.rehearsed || !tracked->rehearser) &&
         !thread.screen.last().has_suspects() && !services_.devices.several())
@@ -93,7 +93,7 @@ LaunchCheck::LaunchCheck(Services& services, KernelTracker& kernels, LaunchJudge
     expose_all();
   }
   if (!services_.driver.runs_kernels()) {
-    const bool unbounded = !is_readable || !kernel.summary || kernel.summary->writes_elsewhere();
+    const bool unbounded = !is_readable || tracked->may_write_anywhere;
     const auto is_shared_with_host = [](const Allocation& allocation) { return allocation.is_host_visible(); };
     services_.unknown_results.kernel_launched(unbounded ? services_.map().any_live(is_shared_with_host)
                                                         : thread.screen.last().writes_host_visible_memory);
@@ -125,14 +125,14 @@ void LaunchCheck::adopt(ThreadState& thread, const Repeats::Known& known) {
   thread.to_watch.clear();
 }
 
-void LaunchCheck::expose_all() {
+[[gnu::hot]] void LaunchCheck::expose_all() {
   services_.contents.expose_all();
   quarantine_.note_unbounded_launch();
 }
 
-[[gnu::hot]] void LaunchCheck::expose_memory(const Screening& screening, const LaunchRecord& launch) {
-  const Kernel& kernel = *launch.kernel;
-  if (!kernel.summary || kernel.summary->writes_elsewhere()) expose_all();
+[[gnu::hot]] void LaunchCheck::expose_memory(const Screening& screening, const TrackedKernel& kernel,
+                                             const LaunchRecord& launch) {
+  if (kernel.may_write_anywhere) expose_all();
   for (const ReceivedContent& received : screening.contents) {
     if (received.word == nullptr) continue;
     Contents::give_out_address(*received.content);

@@ -46,7 +46,7 @@ class LaunchCheck {
   // Where a launch with these arguments was captured into a graph.
   StackId capture_site(const LaunchRecord& launch);
   void note_capture(const LaunchRecord& launch);
-  void expose_memory(const Screening& screening, const LaunchRecord& launch);
+  void expose_memory(const Screening& screening, const TrackedKernel& kernel, const LaunchRecord& launch);
 
   Services& services_;
   KernelTracker& kernels_;

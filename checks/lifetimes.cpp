@@ -167,11 +167,22 @@ void Lifetimes::module_loaded(ModuleHandle module, const std::function<std::shar
 }
 
 void Lifetimes::kernel_named(KernelHandle kernel, ModuleHandle module, const char* symbol) {
-  if (services_.kernels.kernel_named(kernel, module, symbol))
-    kernels_.forget([&](KernelHandle handle, int, const Kernel&) { return handle == kernel; });
+  if (!services_.kernels.kernel_named(kernel, module, symbol)) return;
+  ++handle_epoch_;
+  kernels_.forget([&](KernelHandle handle, int, const Kernel&) { return handle == kernel; });
+}
+
+// cuDNN asks for a kernel's function before each launch of it.
+void Lifetimes::kernel_derived(KernelHandle function, KernelHandle kernel) {
+  const uint64_t key =
+      Hash().add(static_cast<uint64_t>(function)).add(static_cast<uint64_t>(kernel)).add(handle_epoch_).value();
+  if (derived_.contains(key)) return;
+  services_.kernels.kernel_derived(function, kernel);
+  derived_.insert(key);
 }
 
 void Lifetimes::module_unloaded(ModuleHandle module) {
+  ++handle_epoch_;
   kernels_.forget([&](KernelHandle, int, const Kernel& kernel) {
     return kernel.module == module || kernel.module == ModuleHandle{};
   });
@@ -193,6 +204,7 @@ void Lifetimes::context_ending(ThreadState& thread, const char* call) {
 
 void Lifetimes::context_ended(Context context, int device, bool on_purpose) {
   if (context == Context{}) return;
+  ++handle_epoch_;
   quarantine_.context_ended(context);
   if (!on_purpose && services_.options.detect_leaks) {
     const auto remaining =

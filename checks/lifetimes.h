@@ -40,6 +40,7 @@ class Lifetimes {
 
   void module_loaded(ModuleHandle module, const std::function<std::shared_ptr<CodeImage>()>& read_image);
   void kernel_named(KernelHandle kernel, ModuleHandle module, const char* symbol);
+  void kernel_derived(KernelHandle function, KernelHandle kernel);
   void module_unloaded(ModuleHandle module);
   // The last chance to notice a fault that the program never asked about.
   void context_ending(ThreadState& thread, const char* call);
@@ -55,6 +56,9 @@ class Lifetimes {
   KernelTracker& kernels_;
   FaultCheck& faults_;
   QuarantineCheck& quarantine_;
+  // The functions that have been derived since handles last came free.
+  KeySet<512> derived_;
+  std::atomic<uint64_t> handle_epoch_{0};
   std::vector<Allocation> abandoned_;
   std::mutex mutex_;
   std::set<std::string, std::less<>> variable_names_;

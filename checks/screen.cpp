@@ -55,7 +55,7 @@ Screen::Answer Screen::ask(Address word, int device, uint64_t epoch, Provenance&
 
 [[gnu::hot]] void Screen::add_contents(TrackedKernel& kernel, const MemoryMap& map, Contents& contents, Hash& key,
                                        Hash& pattern) {
-  const ptx::Summary* summary = kernel.kernel->summary.get();
+  const ptx::Summary* summary = kernel.rehearser ? kernel.kernel->summary.get() : nullptr;
   if (summary != nullptr && !summary->decided_by_memory()) return;
   for (ReceivedContent& received : result_.contents) {
     if (received.word != nullptr && !received.word->may_be_followed) continue;
@@ -84,11 +84,12 @@ Screen::Answer Screen::ask(Address word, int device, uint64_t epoch, Provenance&
   result_.has_stored_suspects = result_.writes_host_visible_memory = false;
   Hash key, pattern;
 
-  for (const TrackedKernel::Word& word : kernel.words) {
+  if (candidates_.size() < launch.words.size()) candidates_.resize(launch.words.size());
+  const size_t count = map.filter().select(launch.words, candidates_.data());
+  for (size_t i = 0; i < count; ++i) {
+    TrackedKernel::Word& word = kernel.words[candidates_[i]];
+    if (!word.is_screened || (!has_ptx && !word.is_declared && word.harmless.load(std::memory_order_relaxed))) continue;
     const uint64_t value = launch.words[word.index];
-    if (!map.filter().may_be_address(value)) continue;
-    TrackedKernel::History& history = kernel.history[word.index];
-    if (!has_ptx && !word.is_declared && history.harmless.load(std::memory_order_relaxed)) continue;
     const Answer& answer = look_up(Address(value), launch.device, epoch, provenance, contents);
     if (answer.content != nullptr) result_.contents.push_back({answer.content, &word});
     result_.writes_host_visible_memory |= answer.is_host_visible && word.may_be_written_through;
@@ -100,16 +101,16 @@ Screen::Answer Screen::ask(Address word, int device, uint64_t epoch, Provenance&
     } else if (has_ptx) {
       key.add(answer.extent);
       pattern.add(pair(word.index, value % 16));
-    } else if (!history.held_device_pointer.load(std::memory_order_relaxed)) {
-      history.held_device_pointer.store(true, std::memory_order_relaxed);
+    } else if (!word.held_device_pointer.load(std::memory_order_relaxed)) {
+      word.held_device_pointer.store(true, std::memory_order_relaxed);
     }
   }
 
-  if (!contents.empty()) {
+  if (contents.has_variables()) {
     for (Content* variable : variables_of(kernel.kernel->module, epoch, contents))
       result_.contents.push_back({variable, nullptr});
-    add_contents(kernel, map, contents, key, pattern);
   }
+  if (!result_.contents.empty()) add_contents(kernel, map, contents, key, pattern);
   for (const TrackedKernel::DecidingWord& word : kernel.deciding) {
     const uint64_t value = launch.words[word.index] & word.mask;
     key.add(value);

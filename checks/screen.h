@@ -22,7 +22,7 @@ struct ReceivedContent {
 struct Screening {
   // Launches with one key get one verdict. Those with one pattern differ only in ways that seldom change it.
   uint64_t key = 0, pattern = 0;
-  std::vector<const TrackedKernel::Word*> suspects;
+  std::vector<TrackedKernel::Word*> suspects;
   std::vector<ReceivedContent> contents;
   bool has_stored_suspects = false;
   bool writes_host_visible_memory = false;
@@ -39,7 +39,7 @@ class Screen {
 
  private:
   enum class Standing : uint8_t { kLive, kOtherDevice, kFreed, kUnknown };
-  struct Answer {
+  struct alignas(64) Answer {
     Range words;  // that get this answer
     uint64_t epoch = 0;
     uint64_t extent = 0;  // a hash of their allocation's bounds
@@ -64,6 +64,7 @@ class Screen {
   void add_contents(TrackedKernel& kernel, const MemoryMap& map, Contents& contents, Hash& key, Hash& pattern);
 
   Screening result_;
+  std::vector<uint32_t> candidates_;  // the indices of the words that may be addresses, and room for all
   std::array<Variables, 8> variables_;
   // A framework passes thousands of pointers into a few large allocations, so those are kept by GPU page.
   std::array<Answer, 256> by_page_;

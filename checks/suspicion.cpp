@@ -31,9 +31,8 @@ bool is_followed(const ptx::Rehearsal& rehearsal, uint32_t word) {
   });
 }
 
-void add_argument_suspect(Services& services, const LaunchRecord& launch, TrackedKernel& kernel,
-                          const TrackedKernel::Word& word, const ptx::Rehearsal* rehearsal,
-                          std::vector<Suspect>& suspects) {
+void add_argument_suspect(Services& services, const LaunchRecord& launch, TrackedKernel::Word& word,
+                          const ptx::Rehearsal* rehearsal, std::vector<Suspect>& suspects) {
   Suspect suspect;
   suspect.word = word.index;
   suspect.is_followed = rehearsal != nullptr && is_followed(*rehearsal, word.index);
@@ -44,9 +43,8 @@ void add_argument_suspect(Services& services, const LaunchRecord& launch, Tracke
   const bool beside_live =
       services.map().any_live_in({suspect.pointer.address - 1, kBias}) &&
       !(suspect.pointer.allocation && suspect.pointer.allocation->range.begin == suspect.pointer.address);
-  TrackedKernel::History& history = kernel.history[word.index];
   if (!is_blameable(suspect.pointer.place) || beside_live) {
-    if (++history.false_leads == kMostFalseLeads) history.harmless = true;
+    if (++word.false_leads == kMostFalseLeads) word.harmless = true;
     return;
   }
   suspect.was_read_by_host = launch.kernel->is_vendor && is_host(suspect.pointer.place) &&
@@ -116,8 +114,8 @@ void add_stored_suspects(Services& services, const LaunchRecord& launch, Tracked
 std::vector<Suspect> find_suspects(Services& services, const LaunchRecord& launch, TrackedKernel& kernel,
                                    const Screening& screening, const ptx::Rehearsal* rehearsal) {
   std::vector<Suspect> suspects;
-  for (const TrackedKernel::Word* word : screening.suspects)
-    add_argument_suspect(services, launch, kernel, *word, rehearsal, suspects);
+  for (TrackedKernel::Word* word : screening.suspects)
+    add_argument_suspect(services, launch, *word, rehearsal, suspects);
   if (rehearsal != nullptr) add_null_suspects(*rehearsal, suspects);
   if (launch.follows_other_nodes || (rehearsal != nullptr && !may_follow_stored_pointers(*rehearsal))) return suspects;
   for (const ReceivedContent& received : screening.contents)
@@ -158,7 +156,7 @@ std::optional<Finding> warning_for(Services& services, const LaunchRecord& launc
 
 bool is_known_harmless(const TrackedKernel& kernel, const Suspect& suspect) {
   return suspect.holder ? kernel.harmless_contents.contains(suspect.content_key)
-                        : kernel.history[*suspect.word].harmless.load();
+                        : kernel.words[*suspect.word].harmless.load();
 }
 
 }  // namespace ptrguard

@@ -15,28 +15,22 @@ namespace ptrguard {
 
 // One host thread's. When the thread ends, the next new one takes it over, with its counts and its log.
 struct ThreadState {
-  struct KnownKernel {
+  struct alignas(64) KnownKernel {
     KernelHandle handle{};
     int device = 0;
     uint64_t epoch = 0;
     std::shared_ptr<TrackedKernel> kernel;
+    // What that leads to, so that all of it can be fetched at once.
+    const Kernel* described = nullptr;
+    const void *parameters = nullptr, *words = nullptr;
   };
 
+  // The small things that every launch uses come first, so that they share a page.
   int id = 0;
   Range stack;
   Counters counters;
   LaunchLog log;
-  StackMemo stack_memo;
-
   Queue* last_queue = nullptr;
-  std::array<KnownKernel, 256> known_kernels;
-  Screen screen;
-  Repeats repeats;
-
-  // The copy that is in the driver, and the variable that the runtime call in progress has looked up.
-  std::optional<Transfer> copying;
-  const char* copying_call = nullptr;
-  std::optional<Allocation> variable_in_call;
 
   // The launch that is between its check and the driver's answer.
   LaunchRecord launch;
@@ -49,6 +43,16 @@ struct ThreadState {
     bool is_whole = false, was_rejected = false, has_findings = false;
     std::string load_problem;
   } deep;
+
+  // The copy that is in the driver, and the variable that the runtime call in progress has looked up.
+  std::optional<Transfer> copying;
+  const char* copying_call = nullptr;
+  std::optional<Allocation> variable_in_call;
+
+  Screen screen;
+  std::array<KnownKernel, 256> known_kernels;
+  Repeats repeats;
+  StackMemo stack_memo;
 };
 
 }  // namespace ptrguard

@@ -13,20 +13,20 @@
 namespace ptrguard {
 
 struct TrackedKernel {
-  // A word of the arguments that may hold a pointer.
+  // A word of the arguments.
   struct Word {
     uint32_t index = 0;
+    bool is_screened = false;  // it may hold a pointer that matters
     bool is_declared = false;  // a whole parameter, known to be a pointer
     bool may_be_followed = true, may_be_written_through = true;
+
+    std::atomic<bool> harmless{false};  // it has held a suspect in a launch that completed
+    std::atomic<bool> held_device_pointer{false};
+    std::atomic<uint8_t> false_leads{0};  // times that it looked like an address and was none of the host's
   };
   struct DecidingWord {
     uint32_t index = 0;
     uint64_t mask = 0;
-  };
-  struct History {
-    std::atomic<bool> harmless{false};  // it has held a suspect in a launch that completed
-    std::atomic<bool> held_device_pointer{false};
-    std::atomic<uint8_t> false_leads{0};  // times that it looked like an address and was none of the host's
   };
   // The findings of an earlier launch with the same key, from the same place.
   struct Memo {
@@ -39,11 +39,11 @@ struct TrackedKernel {
   // What every launch reads lies together: in a training step it has left the cache since the last.
   const std::shared_ptr<const Kernel> kernel;
   std::vector<Word> words;
-  std::vector<DecidingWord> deciding;
-  std::vector<History> history;               // by word index
   std::unique_ptr<ptx::Rehearser> rehearser;  // null without PTX
   std::atomic<StackId> stack{StackId::kNone};
   bool waits = false;  // sync=1 applies to it
+  bool may_write_anywhere = true;
+  std::vector<DecidingWord> deciding;
 
   std::atomic<uint64_t> launches{0};  // counted only with deep=1
   std::atomic<int64_t> credit{0};     // rehearsal steps that it may still take

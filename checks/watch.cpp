@@ -43,7 +43,7 @@ void Watch::learn(const WatchedLaunch& watched) {
   --kernel.watched;
   for (const Suspect& suspect : watched.suspects) {
     if (suspect.holder) kernel.harmless_contents.insert(suspect.content_key);
-    if (!suspect.holder) kernel.history[*suspect.word].harmless = true;
+    if (!suspect.holder) kernel.words[*suspect.word].harmless = true;
   }
   if (!watched.suspects.empty() && !kernel.had_harmless_suspect.exchange(true)) ++leftovers_[kernel.kernel->launcher];
 }

@@ -22,9 +22,9 @@ void launch(Call& call, const LaunchRequest& request, StreamHandle stream, Relau
   }
 }
 
-inline void launch_kernel(Call& call, KernelHandle kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                          unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                          StreamHandle stream, void** parameters, void** extra) {
+[[gnu::hot]] inline void launch_kernel(Call& call, KernelHandle kernel, unsigned grid_x, unsigned grid_y,
+                                       unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z,
+                                       unsigned shared_bytes, StreamHandle stream, void** parameters, void** extra) {
   launch(call, {kernel, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes}, parameters, extra},
          stream, [&](KernelHandle twin, void** its_parameters) {
            return call.with(twin, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream,

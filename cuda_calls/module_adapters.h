@@ -97,7 +97,7 @@ inline void find_kernel(Call& call, KernelHandle* kernel, ModuleHandle module, c
 }
 
 inline void derive_function(Call& call, KernelHandle* function, KernelHandle kernel) {
-  if (call.succeeded()) call.sanitizer.services.kernels.kernel_derived(*function, kernel);
+  if (call.succeeded()) call.sanitizer.lifetimes.kernel_derived(*function, kernel);
 }
 
 inline void derive_module(Call& call, ModuleHandle* module, ModuleHandle library) {

@@ -3,6 +3,7 @@
 #include "cuda_calls/abi_transfers.h"
 #include "cuda_calls/driver_entry.h"
 #include "cuda_calls/real_deep_driver.h"
+#include "device/devices.h"
 
 namespace ptrguard {
 namespace {
@@ -97,7 +98,7 @@ int RealDriver::version() {
 
 int RealDriver::device_count() {
   int count = 0;
-  return cuda_->device_count.succeeds(&count) ? std::min(count, 64) : 0;
+  return cuda_->device_count.succeeds(&count) ? std::min(count, kMostDevices) : 0;
 }
 
 std::optional<int> RealDriver::attribute(int device, DeviceAttribute attribute) {
@@ -137,7 +138,7 @@ bool RealDriver::fill(Range memory, uint8_t value, StreamHandle stream) {
 
 int RealDriver::current_device() {
   int device = 0;
-  return cuda_->current_device.succeeds(&device) && device < 64 ? device : 0;
+  return cuda_->current_device.succeeds(&device) && device < kMostDevices ? device : 0;
 }
 
 Context RealDriver::current_context() {
@@ -191,7 +192,7 @@ std::optional<Range> RealDriver::allocation_at(Address address) {
 std::optional<int> RealDriver::device_of(Address address) {
   constexpr int kDeviceOrdinal = 9;
   const auto device = pointer_attribute<int>(kDeviceOrdinal, address);
-  return device && *device >= 0 && *device < 64 ? device : std::nullopt;
+  return device && *device >= 0 && *device < kMostDevices ? device : std::nullopt;
 }
 
 std::optional<Address> RealDriver::device_address_of(Address address) {

@@ -1,6 +1,7 @@
 // One thread's latest launches, kept so that a fault can list those that were in flight.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -55,7 +56,7 @@ class LaunchLog {
   static constexpr size_t kWordsKept = 64;
 
   // Records are reused in place, so in the steady state this allocates nothing.
-  void append(const LaunchRecord& launch) {
+  [[gnu::hot]] void append(const LaunchRecord& launch) {
     const std::lock_guard<SpinLock> lock(lock_);
     while (count_ > 0 && !records_[first_].in_flight()) pop();
     if (count_ == 0) first_ = 0;
@@ -69,9 +70,9 @@ class LaunchLog {
     copy(launch, records_[index]);
     // The driver's own work leaves little in the cache, and the next record was last touched long ago.
     if (index + 2 < records_.size()) {
-      __builtin_prefetch(records_[index + 1].words.data(), 1);
-      for (size_t at = 0; at < sizeof(LaunchRecord); at += 64)
-        __builtin_prefetch(reinterpret_cast<char*>(&records_[index + 2]) + at, 1);
+      const std::vector<uint64_t>& next_words = records_[index + 1].words;
+      prefetch(next_words.data(), next_words.capacity() * sizeof(uint64_t));
+      prefetch(&records_[index + 2], sizeof(LaunchRecord));
     }
   }
 
@@ -90,11 +91,14 @@ class LaunchLog {
     --count_;
   }
 
+  static void prefetch(const void* start, size_t bytes) {
+    for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch(static_cast<const char*>(start) + at, 1);
+  }
+
   static void copy(const LaunchRecord& from, LaunchRecord& to) {
     if (to.kernel != from.kernel) to.kernel = from.kernel;  // the count that threads share stays untouched
     if (to.nodes != from.nodes) to.nodes = from.nodes;
-    to.words.resize(std::min(from.words.size(), kWordsKept));
-    for (size_t i = 0; i < to.words.size(); ++i) to.words[i] = from.words[i];
+    to.words.assign(from.words.data(), from.words.data() + std::min(from.words.size(), kWordsKept));
     to.shape = from.shape;
     place_in(to, from);
   }

@@ -1,6 +1,7 @@
 // Device memory that the program has freed, kept from the driver for a while so that its address is not reused.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <functional>
 #include <mutex>
@@ -39,7 +40,7 @@ class Quarantine {
     const std::lock_guard<std::mutex> lock(mutex_);
     std::vector<HeldBlock> taken;
     std::deque<HeldBlock> kept;
-    for (const HeldBlock& block : blocks_) test(block) ? taken.push_back(block) : kept.push_back(block);
+    std::partition_copy(blocks_.begin(), blocks_.end(), std::back_inserter(taken), std::back_inserter(kept), test);
     for (const HeldBlock& block : taken) bytes_ -= block.freed.allocation.range.size;
     blocks_ = std::move(kept);
     return taken;

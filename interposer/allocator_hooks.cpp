@@ -101,6 +101,15 @@ bool may_release(void* block, const char* function) {
   return false;
 }
 
+// Out of line, so that the hooks need no frame when they only forward.
+[[gnu::noinline]] void* allocate_block(size_t bytes) noexcept {
+  return ready() ? noted(g_next.malloc(bytes), bytes) : allocate_early(bytes);
+}
+
+[[gnu::noinline]] void release_block(void* block) noexcept {
+  if (!is_early(block) && ready() && may_release(block, "free or delete")) g_next.free(block);
+}
+
 // Blocks must all come and go through these hooks. They do not if the program has its own allocator, if one that is
 // loaded has its own operator delete, or under a sanitizer, which checks these bounds itself.
 bool sees_every_block() {
@@ -136,7 +145,7 @@ PTRGUARD_HOOK const char* __asan_default_options() { return "verify_asan_link_or
 
 PTRGUARD_HOOK void* malloc(size_t bytes) noexcept {
   if (only_forwards()) return g_next.malloc(bytes);
-  return ready() ? noted(g_next.malloc(bytes), bytes) : allocate_early(bytes);
+  return allocate_block(bytes);
 }
 
 PTRGUARD_HOOK void* calloc(size_t count, size_t size) noexcept {
@@ -175,5 +184,5 @@ PTRGUARD_HOOK void* realloc(void* block, size_t bytes) noexcept {
 
 PTRGUARD_HOOK void free(void* block) noexcept {
   if (only_forwards() && !is_early(block)) return g_next.free(block);
-  if (!is_early(block) && ready() && may_release(block, "free or delete")) g_next.free(block);
+  release_block(block);
 }

@@ -138,7 +138,8 @@ void on_segmentation_fault(int number, siginfo_t* info, void* context) {
     return;
   }
   if ((theirs.sa_flags & static_cast<int>(SA_RESETHAND)) != 0) adopt({});
-  (theirs.sa_flags & SA_SIGINFO) != 0 ? theirs.sa_sigaction(number, info, context) : theirs.sa_handler(number);
+  if ((theirs.sa_flags & SA_SIGINFO) != 0) return theirs.sa_sigaction(number, info, context);
+  theirs.sa_handler(number);
 }
 
 int set_action(int number, const struct sigaction* action, struct sigaction* previous) {
@@ -159,8 +160,8 @@ using Signal = sighandler_t(int, sighandler_t);
 
 sighandler_t set_handler(NextFunction<Signal>& next, int flags, int number, sighandler_t handler) {
   if (number != SIGSEGV || !g_watching || handler == SIG_ERR) return next.get()(number, handler);
-  struct sigaction action {
-  }, previous{};
+  struct sigaction action {};
+  struct sigaction previous {};
   action.sa_handler = handler;
   action.sa_flags = flags;
   return set_action(number, &action, &previous) == 0 ? previous.sa_handler : SIG_ERR;

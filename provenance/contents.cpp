@@ -43,6 +43,7 @@ Content* Contents::find(Address address) {
 
 void Contents::drop(Content& content) {
   by_address_.erase(content.allocation_.range.begin);
+  if (content.allocation_.kind == MemoryKind::kVariable) --variables_;
   bytes_ -= content.bytes_;
   content.pieces_.clear();
   content.bytes_ = content.last_upload_ = 0;
@@ -77,6 +78,7 @@ Content& Contents::claim(const Allocation& allocation) {
   content.allocation_ = allocation;
   by_address_[allocation.range.begin] = &content;
   empty_ = false;
+  if (allocation.kind == MemoryKind::kVariable) ++variables_;
   map_.invalidate();
   return content;
 }
@@ -114,8 +116,8 @@ void Contents::uploaded(const Allocation& allocation, const Upload& upload, Byte
   const Lock lock(mutex_);
   Content& content = claim(allocation);
   const auto same = content.pieces_.find(upload.destination);
-  if (same != content.pieces_.end() &&
-      same->second.bytes.size() == bytes.size()) {  // a loop's upload allocates nothing
+  // A loop's upload allocates nothing.
+  if (same != content.pieces_.end() && same->second.bytes.size() == bytes.size()) {
     Piece& piece = same->second;
     if (piece.bytes != bytes) content.version_ = ++clock_;
     piece.bytes.assign(bytes);

@@ -69,6 +69,7 @@ class Contents {
   void confirm(Address piece, std::string bytes);
 
   bool empty() const { return empty_.load(std::memory_order_relaxed); }
+  bool has_variables() const { return variables_.load(std::memory_order_relaxed) != 0; }
   // Changes whenever more is known.
   uint64_t epoch() const { return clock_.load(std::memory_order_relaxed); }
   // Changes with every upload that holds an address.
@@ -118,6 +119,7 @@ class Contents {
   uint64_t bytes_ = 0;
   std::atomic<uint64_t> clock_{1}, all_exposed_at_{0}, address_epoch_{0};
   std::atomic<bool> empty_{true};
+  std::atomic<int> variables_{0};
 };
 
 }  // namespace ptrguard

@@ -2,6 +2,13 @@
 
 __global__ void mark(int* out) { out[threadIdx.x] = 1; }
 
+__constant__ int* target;
+__global__ void mark_target() { target[threadIdx.x] = 1; }
+__global__ void linger(long long cycles) {
+  for (const long long start = clock64(); clock64() - start < cycles;) {
+  }
+}
+
 int on_host[32];
 
 struct Graph {
@@ -26,6 +33,22 @@ struct Graph {
     std::printf("launch %d\n", cudaGraphLaunch(exec, nullptr));  // at: launch
   }
 };
+
+// The GPU stays busy for longer than ptrguard waits to read memory back.
+void copy_node_mends_a_constant() {
+  static int* pointer = on_host;
+  OK(cudaMemcpyToSymbol(target, &pointer, sizeof pointer));
+  pointer = device<int>(32);
+  Graph graph(pointer);
+  cudaGraphNode_t copy;
+  void* constant = nullptr;
+  OK(cudaGetSymbolAddress(&constant, target));
+  OK(cudaGraphAddMemcpyNode1D(&copy, graph.graph, nullptr, 0, constant, &pointer, sizeof pointer,
+                              cudaMemcpyHostToDevice));
+  graph.launch();
+  linger<<<1, 1>>>(2'000'000'000);
+  mark_target<<<1, 32>>>();
+}
 
 int main(int argc, char** argv) {
   return run_scenario(argc, argv,
@@ -77,6 +100,7 @@ int main(int argc, char** argv) {
                              OK(cudaGraphNodeSetEnabled(graph.exec, graph.node, 0));
                              graph.launch();
                            }},
+                          {"copy_node_mends_a_constant", copy_node_mends_a_constant},
                           {"never_launched", [] { Graph(on_host).instantiate(); }},
                       });
 }

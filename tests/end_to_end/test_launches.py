@@ -211,6 +211,9 @@ class Graphs(ScenarioTest):
             with self.subTest(name):
                 self.assert_clean(self.scenario(name))
 
+    def test_copy_node_outdates_an_upload(self):
+        self.assert_clean(self.scenario("copy_node_mends_a_constant"))
+
 
 if __name__ == "__main__":
     unittest.main()
