@@ -3,10 +3,7 @@
 #include <elf.h>
 
 #include <algorithm>
-
-#ifdef PTRGUARD_HAVE_BACKTRACE
-#include PTRGUARD_BACKTRACE_HEADER
-#endif
+#include <stdexcept>
 
 #include "support/build_id.h"
 #include "support/files.h"
@@ -22,8 +19,8 @@ void SymbolFiles::add_file(const std::string& path) {
   const std::string id = build_id(elf);
   if (id.empty()) throw FormatError("it has no build id; link it with -Wl,--build-id");
   const auto has = [&](const char* section) { return elf.section(section) != nullptr ? 1 : 0; };
-  const File file{path, 4 * (has(".debug_info") | has(".zdebug_info")) + 2 * has(".gnu_debuglink") + has(".symtab"),
-                  read_at<Elf64_Ehdr>(mapped.bytes(), 0).e_type == ET_DYN};
+  const int richness = 4 * (has(".debug_info") | has(".zdebug_info")) + 2 * has(".gnu_debuglink") + has(".symtab");
+  const File file{path, richness, read_at<Elf64_Ehdr>(mapped.bytes(), 0).e_type == ET_DYN, std::nullopt};
   File& best = files_.emplace(id, file).first->second;
   if (file.richness > best.richness) best = file;
 }
@@ -49,37 +46,15 @@ bool SymbolFiles::has_name(std::string_view name) const {
                      [&](const auto& file) { return base_name(file.second.path) == name; });
 }
 
-#ifdef PTRGUARD_HAVE_BACKTRACE
 // libbacktrace takes the file for the running program's, whatever its architecture, and so places a relocatable one
 // where this command is loaded. It is what the library reads symbols with, so both spell a function alike.
 std::vector<Frame> SymbolFiles::frames_at(const std::string& build_id, uint64_t offset) {
-  const auto ignore_error = [](void*, const char*, int) {};
+  if (!DebugInfo::reads_files())
+    throw std::runtime_error("this ptrguard was built without libbacktrace, which --symbols needs");
   File& file = files_.at(build_id);
-  if (file.state == nullptr) file.state = backtrace_create_state(file.path.c_str(), 0, ignore_error, nullptr);
+  if (!file.debug_info) file.debug_info = DebugInfo(file.path.c_str());
   static const uint64_t own_bias = loaded_objects().front().bias;
-  const uintptr_t pc = offset + (file.is_relocatable ? own_bias : 0);
-
-  std::vector<Frame> frames;
-  const auto append = [](void* data, uintptr_t, const char* source, int line, const char* function) {
-    Frame& frame = static_cast<std::vector<Frame>*>(data)->emplace_back();
-    if (function != nullptr) frame.function = demangled(function);
-    if (source != nullptr) frame.file = source;
-    frame.line = line;
-    return 0;
-  };
-  backtrace_pcinfo(file.state, pc, append, ignore_error, &frames);
-  if (frames.empty()) frames.emplace_back();
-  const auto name = [](void* data, uintptr_t, const char* symbol, uintptr_t, uintptr_t) {
-    if (symbol != nullptr) static_cast<Frame*>(data)->function = demangled(symbol);
-  };
-  if (frames.back().function.empty()) backtrace_syminfo(file.state, pc, name, ignore_error, &frames.back());
-  if (frames.back().function.empty() && frames.back().file.empty()) frames.pop_back();
-  return frames;
+  return file.debug_info->frames_at(Address(offset + (file.is_relocatable ? own_bias : 0)));
 }
-#else
-std::vector<Frame> SymbolFiles::frames_at(const std::string& /*build_id*/, uint64_t /*offset*/) {
-  throw std::runtime_error("this ptrguard was built without libbacktrace, which --symbols needs");
-}
-#endif
 
 }  // namespace ptrguard

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "stacks/debug_info.h"
 #include "stacks/frame.h"
-
-struct backtrace_state;
 
 namespace ptrguard {
 
@@ -27,7 +28,7 @@ class SymbolFiles {
     std::string path;
     int richness = 0;
     bool is_relocatable = false;
-    backtrace_state* state = nullptr;
+    std::optional<DebugInfo> debug_info;  // from its first use
   };
 
   void add_file(const std::string& path);

@@ -1,23 +1,18 @@
 // Turns addresses into names and lines. Slow, so it serves reports only.
 #pragma once
 
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "stacks/debug_info.h"
 #include "stacks/frame.h"
 #include "stacks/stack_depot.h"
 
-struct backtrace_state;
-
 namespace ptrguard {
-
-struct HostSymbol {
-  std::string name;  // mangled
-  Range range;
-};
 
 class Symbolizer {
  public:
@@ -30,11 +25,10 @@ class Symbolizer {
  private:
   void follow_loader();
   std::vector<Frame> resolve(Address pc);
-  std::optional<HostSymbol> look_up_symbol(Address address);
 
   const StackDepot& depot_;
   std::mutex mutex_;
-  backtrace_state* state_ = nullptr;
+  std::unique_ptr<DebugInfo> debug_info_;
   uint64_t generation_ = 0;
   std::unordered_map<uint64_t, std::vector<Frame>> resolved_;
 };

@@ -2,6 +2,7 @@
 
 #include <link.h>
 
+#include "support/fork_gate.h"
 #include "support/loaded_objects.h"
 
 namespace ptrguard {
@@ -63,6 +64,7 @@ std::string loaded_build_id(const std::string& path) {
   for (const LoadedObject& object : loaded_objects()) {
     if (object.path != path) continue;
     Search search{object.bias, {}};
+    const NoFork no_fork;
     dl_iterate_phdr(visit, &search);
     return search.id;
   }

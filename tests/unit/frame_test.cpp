@@ -1,7 +1,10 @@
 #include "stacks/frame.h"
 
+#include <dlfcn.h>
 #include <gtest/gtest.h>
 
+#include "stacks/host_symbol.h"
+#include "support/loaded_objects.h"
 #include "support/text.h"
 
 namespace ptrguard {
@@ -45,6 +48,15 @@ TEST(frame, the_users_frame_lies_outside_vendor_code) {
   const std::vector<Frame> interpreted{at("launch", "plugin.so"), at("eval", "python", "ceval.c")};
   EXPECT_EQ(user_frame(interpreted), &interpreted[0]);
   EXPECT_EQ(user_frame({}), nullptr);
+}
+
+TEST(frame, an_exported_function_is_named_without_debug_information) {
+  const Address function = Address::of(find_symbol(RTLD_DEFAULT, "gnu_get_libc_version"));
+  const HostSymbol symbol = exported_symbol_at(function + 1).value_or(HostSymbol());
+  EXPECT_EQ(symbol.name, "gnu_get_libc_version");
+  EXPECT_EQ(symbol.range.begin, function);
+  EXPECT_FALSE(exported_symbol_at(Address::of(&kMain)));
+  EXPECT_FALSE(exported_symbol_at(Address(8)));
 }
 
 PythonFrame script(const char* function, const char* file = "/home/a/train.py", bool called_from_c = false) {
