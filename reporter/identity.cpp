@@ -1,5 +1,8 @@
 #include "reporter/identity.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "reporter/kinds.h"
 #include "reporter/wording.h"
 #include "support/text.h"
@@ -22,23 +25,47 @@ std::string without_file_hashes(std::string_view name) {
   return kept.append(name);
 }
 
+// Lines count rather than addresses, since an unrolled loop has many calls for one line.
+void add_place(const Frame& frame, std::vector<std::string>& parts) {
+  parts.insert(parts.end(), {frame.file, place_of(frame)});
+}
+
+// The user's own frame counts, and not the ways that lead to it.
+void add_users_place(const std::vector<Frame>& stack, std::vector<std::string>& parts) {
+  const Frame* own = user_frame(stack);
+  // In a stripped module the user's frame cannot be told from nvcc's stubs and the static runtime, so all count.
+  const bool is_stripped = own != nullptr && own->function.empty() && own->file.empty();
+  for (const Frame& frame : stack) {
+    if (&frame == own || (is_stripped && frame.module == own->module)) add_place(frame, parts);
+  }
+}
+
+// One line of a script may run a whole model, so the lines that made the call, in a package and in an extension, count
+// too. Code that was compiled at run time has no module, and another address in each process.
+void add_places_under_script(const std::vector<Frame>& stack, std::vector<std::string>& parts) {
+  const auto python =
+      std::find_if(stack.begin(), stack.end(), [](const Frame& frame) { return frame.module == kPythonModule; });
+  if (python == stack.end()) return;
+  add_place(*python, parts);
+  std::vector<Frame> native;
+  std::copy_if(stack.begin(), python, std::back_inserter(native),
+               [](const Frame& frame) { return !frame.module.empty(); });
+  add_users_place(native, parts);
+}
+
 }  // namespace
 
-// Lines count rather than addresses, since an unrolled loop has many calls for one line; the user's own frame counts,
-// and not the ways that lead to it.
 std::string identity(const Traits& traits) {
   std::vector<std::string> parts{traits.kind, traits.symbol.empty() ? traits.kernel : traits.symbol, traits.site};
   if (!traits.site.empty()) return key_of(parts);
   const auto& argument = traits.argument;
   parts.push_back(argument ? std::to_string(argument->index) + "+" + std::to_string(argument->offset) : "");
   parts.push_back(traits.variable);
-  const Frame* own = user_frame(traits.stack);
-  const bool is_leak = traits.kind == spec_of(Kind::kLeak).name;
-  // In a stripped module the user's frame cannot be told from nvcc's stubs and the static runtime, so all count.
-  const bool is_stripped = own != nullptr && own->function.empty() && own->file.empty();
-  for (const Frame& frame : traits.stack) {
-    if (is_leak || &frame == own || (is_stripped && frame.module == own->module))
-      parts.insert(parts.end(), {frame.file, place_of(frame)});
+  if (traits.kind == spec_of(Kind::kLeak).name) {
+    for (const Frame& frame : traits.stack) add_place(frame, parts);
+  } else {
+    add_users_place(traits.stack, parts);
+    add_places_under_script(traits.stack, parts);
   }
   return key_of(parts);
 }

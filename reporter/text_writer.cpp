@@ -78,6 +78,15 @@ const char* stack_heading(const Finding& finding) {
   return finding.stack_reused ? "an earlier launch of this kernel came from" : "launched from";
 }
 
+// Either frame may be null.
+const char* advice_on_lines(const Frame* on_host, const Frame* in_kernel) {
+  const auto could_have_line = [](const Frame* frame) {
+    return frame != nullptr && frame->file.empty() && is_built_by_user(*frame);
+  };
+  if (could_have_line(on_host)) return "  Build with -g -lineinfo to see source lines.\n";
+  return could_have_line(in_kernel) ? "  Compile the kernel with -lineinfo to see its source lines.\n" : "";
+}
+
 }  // namespace
 
 std::string source_excerpt(const Frame* frame, bool colour) {
@@ -154,10 +163,7 @@ std::string finding_text(const Entry& entry, Wording& wording, Symbolizer& symbo
     if (finding.pointer->allocation->stack != StackId::kNone)
       text += "  allocated from\n" + stack_text(symbolizer.frames(finding.pointer->allocation->stack));
   }
-  const Frame* in_kernel = user_frame(finding.device_stack);
-  if ((own != nullptr && own->file.empty()) || (in_kernel != nullptr && in_kernel->file.empty())) {
-    text += "  Build with -g -lineinfo to see source lines.\n";
-  }
+  text += advice_on_lines(own, user_frame(finding.device_stack));
   if (finding.kind == Kind::kKernelFault)
     text += launches_text(finding.fault->in_flight, finding.fault->list_is_whole, "in flight", wording, symbolizer);
   if (const auto& zone = finding.red_zone)

@@ -38,8 +38,16 @@ bool is_generated(const Frame& frame) {
   return starts_with(frame.function, "cudaError cuda");  // the header's templates, seen without line information
 }
 
-bool is_start_up(const Frame& frame) {
-  return starts_with_any(base_name(frame.module), {"libc.so", "libc-", "libpthread"}) || frame.function == "_start";
+bool is_c_library(const Frame& frame) {
+  return starts_with_any(base_name(frame.module), {"libc.so", "libc-", "libpthread"});
+}
+
+bool is_start_up(const Frame& frame) { return is_c_library(frame) || frame.function == "_start"; }
+
+// A fault in memcpy is its caller's, as is a bad call that cuBLAS or a Thrust header makes.
+bool is_library_code(const Frame& frame) {
+  return is_vendor_library(frame.module) || is_c_library(frame) || starts_with(base_name(frame.module), "libstdc++") ||
+         is_library_header(frame.file);
 }
 
 // The interpreter, its standard modules such as ctypes, and what they call foreign functions with.
@@ -50,14 +58,18 @@ bool is_interpreter(const Frame& frame) {
          contains(frame.module, "/lib-dynload/") || starts_with(frame.function, "_PyEval_");
 }
 
-// Installed packages, the standard library, what PyTorch generates, and the launchers that pip writes into bin/.
-bool is_python_library(std::string_view file) {
+// Installed packages, the standard library, and what PyTorch generates.
+bool is_in_python_library(std::string_view path) {
   for (const char* folder :
        {"/site-packages/", "/dist-packages/", "/lib/python3", "/lib64/python3", "/torchinductor_"}) {
-    if (contains(file, folder)) return true;
+    if (contains(path, folder)) return true;
   }
-  return starts_with_any(file, {"<frozen ", "<eval_with_key>"}) ||
-         (ends_with(directory_of(file), "/bin") && !ends_with(file, ".py"));
+  return starts_with_any(path, {"<frozen ", "<eval_with_key>"});
+}
+
+bool is_users_script(std::string_view file) {
+  const bool is_pips_launcher = ends_with(directory_of(file), "/bin") && !ends_with(file, ".py");
+  return !is_in_python_library(file) && !is_pips_launcher;
 }
 
 // Null if there is no Python frame.
@@ -66,10 +78,9 @@ const Frame* user_frame_under_python(const std::vector<Frame>& frames) {
   bool has_python = false;
   for (const Frame& frame : frames) {
     const bool is_python = frame.module == kPythonModule;
-    if (is_python && !is_python_library(frame.file)) return &frame;
+    if (is_python && is_users_script(frame.file)) return &frame;
     has_python |= is_python;
-    const bool has_own_line = !frame.file.empty() && !is_vendor_library(frame.module) && !is_library_header(frame.file);
-    if (innermost == nullptr && has_own_line) innermost = &frame;
+    if (innermost == nullptr && !frame.file.empty() && !is_library_code(frame)) innermost = &frame;
   }
   return has_python ? innermost : nullptr;
 }
@@ -83,6 +94,11 @@ bool is_library_header(std::string_view file) {
     if (contains(file, folder)) return true;
   }
   return starts_with(file, "/usr/include/");
+}
+
+bool is_built_by_user(const Frame& frame) {
+  return frame.module != kPythonModule && !is_library_code(frame) && !is_interpreter(frame) &&
+         !is_in_python_library(frame.module);
 }
 
 std::vector<Frame> with_python(std::vector<Frame> native, const std::vector<PythonFrame>& python) {
@@ -131,7 +147,7 @@ const Frame* user_frame(const std::vector<Frame>& frames) {
   if (const Frame* frame = user_frame_under_python(frames)) return frame;
   const Frame* without_line = nullptr;
   for (const Frame& frame : frames) {
-    if (is_vendor_library(frame.module) || is_library_header(frame.file)) continue;
+    if (is_library_code(frame)) continue;
     if (!frame.file.empty()) {
       // A line in another module, such as an interpreter's, is further from the call than a bare name in this one.
       return without_line != nullptr && without_line->module != frame.module ? without_line : &frame;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace ptrguard {
@@ -33,8 +34,11 @@ std::vector<Frame> folded(std::vector<Frame> frames, const std::string& kernel_n
 // Whether a source file is the toolkit's, the system's or a well-known library's.
 bool is_library_header(std::string_view file);
 
-// The innermost frame that the user wrote, as opposed to one in a toolkit header or a vendor library. May be null.
-// Under Python it is the line of the user's own script, where there is one.
+// Whether the user may have compiled this code, and so could do it again with other flags.
+bool is_built_by_user(const Frame& frame);
+
+// The innermost frame that the user wrote, as opposed to one in a toolkit header, a vendor's library or the system's.
+// Null only for an empty stack. Under Python it is the line of the user's own script, where there is one.
 const Frame* user_frame(const std::vector<Frame>& frames);
 
 }  // namespace ptrguard

@@ -36,6 +36,8 @@ class Frames(unittest.TestCase):
         self.assertEqual([frame["function"] for frame in result.finding["stack"]], ["launch", "<module>"])
         self.assertIn(f"{at('launch')[1]} |     cuda.cuLaunchKernel(*BAD_LAUNCH)", result.err)
         self.assertIn("#0 launch %s:%d\n" % at("launch"), result.err)
+        self.assertIn("Compile the kernel with -lineinfo", result.err)
+        self.assertNotIn("Build with -g", result.err)
 
     def test_callbacks_generators_and_constructors(self):
         marks = ("launch", "generator", "generator", "constructor", "nested", "top")
@@ -63,6 +65,10 @@ class Frames(unittest.TestCase):
         self.assertEqual(places(result.finding["stack"])[:2], [("library.py", 2), at("package")])
         self.assertIn(f"{at('package')[1]} | ", result.err)
 
+    def test_two_bugs_under_one_line_of_the_script(self):
+        found = [places(finding["stack"])[0] for finding in scenario("two_bugs_in_a_package").findings]
+        self.assertEqual(found, [("library.py", 2), ("library.py", 3)])
+
     def test_a_deep_stack_keeps_its_innermost_frames(self):
         frames = python_places(scenario("deep").finding["stack"])
         self.assertEqual((frames[0], len(frames)), (at("launch"), 64))
@@ -81,8 +87,9 @@ class Threads(unittest.TestCase):
         self.assertNotIn(at("top"), places(finding["stack"]))
 
     def test_a_thread_that_python_does_not_know(self):
-        finding = scenario("foreign_thread").finding
-        self.assertEqual((finding["kind"], python_places(finding["stack"])), ("invalid-free", []))
+        result = scenario("foreign_thread")
+        self.assertEqual((result.finding["kind"], python_places(result.finding["stack"])), ("invalid-free", []))
+        self.assertNotIn("Build with -g", result.err)
 
     def test_calls_during_and_after_shutdown(self):
         for _ in range(3):

@@ -186,6 +186,11 @@ class Symbols(JobTest):
             self.assert_at(findings[1]["pointer"]["freed_at"], "first_free")
             self.assertRegex(findings[1]["message"], r"allocated at scenario\.h:\d+")
 
+    def test_only_a_program_without_lines_is_told_to_get_them(self):
+        self.stripped("clean")
+        self.assertEqual(["Build with -g -lineinfo" in self.scenario("old", binary=binary).err for binary in (self.folder / "app", None)],
+                         [True, False])
+
     def test_place_in_a_hint(self):
         finding = self.merged("--symbols", self.binary(), self.stripped("rank_2_is_wrong", OMPI_COMM_WORLD_RANK=2))["findings"][0]
         self.assertRegex(finding["hint"], r"allocated at scenario\.h:\d+, copied at jobs\.cu:\d+")

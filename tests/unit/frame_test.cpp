@@ -50,6 +50,22 @@ TEST(frame, the_users_frame_lies_outside_vendor_code) {
   EXPECT_EQ(user_frame({}), nullptr);
 }
 
+TEST(frame, a_fault_in_the_systems_libraries_is_their_callers) {
+  for (const Frame& callee : {at("", "/lib/libc.so.6"), at("__memmove_avx", "/lib/libc.so.6", "memmove.S"),
+                              at("std::ostream::write", "/lib/libstdc++.so.6")}) {
+    const std::vector<Frame> frames{callee, kMain};
+    EXPECT_EQ(user_frame(frames), &frames[1]) << callee.function;
+  }
+}
+
+TEST(frame, installed_code_is_not_the_users_to_build) {
+  for (const char* module : {"/venv/lib/python3.12/site-packages/torch/lib/libtorch_cuda.so", "/usr/bin/python3.12",
+                             "/lib/libc.so.6", "libcublas.so.13"})
+    EXPECT_FALSE(is_built_by_user(at("", module))) << module;
+  for (const char* module : {"/usr/local/bin/app", "/home/a/extension.so"})
+    EXPECT_TRUE(is_built_by_user(at("", module))) << module;
+}
+
 TEST(frame, an_exported_function_is_named_without_debug_information) {
   const Address function = Address::of(find_symbol(RTLD_DEFAULT, "gnu_get_libc_version"));
   const HostSymbol symbol = exported_symbol_at(function + 1).value_or(HostSymbol());

@@ -95,6 +95,26 @@ TEST(triage, calls_through_one_stub_of_a_stripped_program_stay_apart) {
   EXPECT_NE(identity(first), identity(second));
 }
 
+TEST(triage, calls_under_one_line_of_a_script_stay_apart_and_share_a_fingerprint) {
+  const Frame script{"step", "/src/train.py", 7, kPythonModule, 0};
+  const auto under_script = [&](int in_extension, int in_package, int on_the_way, uint64_t compiled_at = 0x1000) {
+    Traits traits = launch_at(1);
+    traits.stack = {{"", "", 0, "", compiled_at},
+                    {"fill", "/src/extension.cu", in_extension, "/src/extension.so", 0x10},
+                    {"forward", "/site-packages/layers.py", in_package, kPythonModule, 0},
+                    {"__call__", "/site-packages/model.py", on_the_way, kPythonModule, 0},
+                    script};
+    return traits;
+  };
+  const Traits first = under_script(1, 1, 1);
+  EXPECT_NE(identity(under_script(2, 1, 1)), identity(first));
+  EXPECT_NE(identity(under_script(1, 2, 1)), identity(first));
+  EXPECT_EQ(identity(under_script(1, 1, 2, 0x2000)), identity(first));
+  Traits only_the_script = first;
+  only_the_script.stack = {script};
+  EXPECT_EQ(fingerprint(only_the_script), fingerprint(first));
+}
+
 TEST(triage, bare_names) {
   EXPECT_EQ(bare_name("ns::f(void (*)(int)) const"), "ns::f");
   EXPECT_EQ(bare_name("(anonymous namespace)::F::operator()(int)"), "(anonymous namespace)::F::operator()");

@@ -83,6 +83,12 @@ def through_package():
     globals()["call"]()  # at: package
 
 
+def two_bugs_in_a_package():
+    source = "def call():\n" + 2 * "    cuda.cuMemFree_v2(host)\n"
+    exec(compile(source, "/venv/lib/site-packages/library.py", "exec"), globals())
+    globals()["call"]()
+
+
 def deep(depth=300):
     return deep(depth - 1) if depth else launch()
 
