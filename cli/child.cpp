@@ -23,6 +23,13 @@ sigset_t signals_to_pass_on() {
   return signals;
 }
 
+// The terminal sends these to its whole foreground group. A hang-up goes only to the session's leader, and an inherited
+// alarm only to this process.
+bool has_reached_child(const siginfo_t& signal) {
+  return signal.si_code == SI_KERNEL &&
+         (signal.si_signo == SIGINT || signal.si_signo == SIGQUIT || signal.si_signo == SIGWINCH);
+}
+
 pid_t start(const std::vector<std::string>& command, const sigset_t& mask) {
   std::vector<char*> words;
   words.reserve(command.size() + 1);
@@ -62,8 +69,7 @@ int run_child(const std::vector<std::string>& command) {
   while (waitpid(child, &status, WNOHANG) == 0) {
     siginfo_t info{};
     const int number = sigwaitinfo(&awaited, &info);
-    // The terminal's own signals have reached the child already.
-    if (number > 0 && number != SIGCHLD && info.si_code != SI_KERNEL) kill(child, number);
+    if (number > 0 && number != SIGCHLD && !has_reached_child(info)) kill(child, number);
   }
   return status;
 }

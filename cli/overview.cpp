@@ -154,6 +154,7 @@ Overview read_overview(const json& merged, bool is_whole_job) {
   overview.omissions = omissions_of(merged);
   if (is_whole_job) add_missing_ranks(processes, overview.omissions);
   overview.has_unread_input = has_field(merged, "unread");
+  for (const json& process : processes) overview.has_unfinished_process |= !flag_field(process, "complete");
   overview.tally.has_baseline = has_field(merged, list_name(Standing::kBaselined));
   for (const json& rule : list_field(merged, "suppressions")) overview.tally.rules.push_back(read_rule(rule));
   for (const Standing standing : kStandings) {

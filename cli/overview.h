@@ -40,7 +40,7 @@ struct Overview {
   Tally tally;
   Coverage coverage;
   uint64_t processes = 0;
-  bool has_unread_input = false;
+  bool has_unread_input = false, has_unfinished_process = false;
   // A sentence on each way in which this is less than the whole job: reports that are unfinished, unread or missing.
   std::vector<std::string> omissions;
 

@@ -6,6 +6,7 @@
 #include "kernels/fatbin.h"
 #include "support/files.h"
 #include "support/text.h"
+#include "support/text_file.h"
 
 namespace ptrguard {
 namespace {
@@ -31,7 +32,7 @@ std::string find_program(const std::string& name) {
   if (contains(name, "/")) return name;
   for (const std::string_view folder : split(path, ':')) {
     std::string candidate = std::string(folder.empty() ? "." : folder) + "/" + name;
-    if (access(candidate.c_str(), X_OK) == 0) return candidate;
+    if (access(candidate.c_str(), X_OK) == 0 && !is_folder(candidate)) return candidate;
   }
   return name;
 }

@@ -41,6 +41,8 @@ class RunFolder {
   }
 
   const std::string& path() const { return path_; }
+  // The stand-in makes this file when it gives up.
+  std::string stand_in_status() const { return path_ + "/status"; }
 
   // The loader splits its lists at spaces and colons, so such a folder is reached through a link.
   std::string loadable(const std::string& folder) const {
@@ -109,9 +111,12 @@ std::string ending(int status) {
 }
 
 // With no kernel run, the program's own verdict means nothing. Returns whether it was checked to its end.
-bool explain_end_without_gpu(const RunFolder& folder, int status, bool saw_cuda, bool has_failed) {
-  const bool never_started = !saw_cuda && WIFEXITED(status) && WEXITSTATUS(status) >= kCannotExecute;
-  const bool cut_short = file_exists(folder.path() + "/status") || WIFSIGNALED(status) || never_started;
+bool explain_end_without_gpu(const RunFolder& folder, int status, const Overview& overview, bool has_failed) {
+  const bool saw_cuda = overview.processes != 0;
+  // The loader exits with 127 at a function that the stand-in does not define, and a shell with more after a signal.
+  const bool was_stopped =
+      WIFEXITED(status) && WEXITSTATUS(status) >= kCannotExecute && (!saw_cuda || overview.has_unfinished_process);
+  const bool cut_short = file_exists(folder.stand_in_status()) || WIFSIGNALED(status) || was_stopped;
   const char* meaning =
       cut_short   ? (has_failed ? "; the rest of it was not checked" : ", so it could not be checked to its end")
       : !saw_cuda ? ", and made no CUDA call"
@@ -144,7 +149,7 @@ std::string prepare_environment(const RunFolder& folder, const RunRequest& reque
   // What the user has set comes later, and wins.
   add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0:protect_shadow_gap=0", true);
   if (!request.no_gpu) return {};
-  setenv("NOGPU_STATUS_FILE", (folder.path() + "/status").c_str(), 1);
+  setenv("NOGPU_STATUS_FILE", folder.stand_in_status().c_str(), 1);
   return put_stand_in_first(libraries, request.command[0]);
 }
 
@@ -165,8 +170,7 @@ int run_in(const RunFolder& folder, const RunRequest& request, const Options& op
   if (log != nullptr) log->finish(overview, request.demands);
   if (request.no_gpu) {
     const bool has_failed = request.demands.has_failure(overview);
-    if (!explain_end_without_gpu(folder, status, overview.processes != 0, has_failed) && !has_failed)
-      return kNotChecked;
+    if (!explain_end_without_gpu(folder, status, overview, has_failed) && !has_failed) return kNotChecked;
   } else if (status != 0) {
     return WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
   }

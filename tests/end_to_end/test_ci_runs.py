@@ -1,5 +1,7 @@
 """ptrguard run where CI puts it: under CTest, in compute-sanitizer's place, and around sanitized programs."""
 
+import os
+import pty
 import re
 import signal
 import subprocess
@@ -106,6 +108,18 @@ add_test(NAME no_cuda COMMAND ${{CMAKE_COMMAND}} -E true)
                 process.stdout.readline()
                 process.send_signal(number)
                 self.assertEqual(process.wait(timeout=60), 7)
+
+    def test_hang_up_reaches_the_program_when_run_leads_the_session(self):
+        process, terminal = pty.fork()
+        if process == 0:
+            os.execv(COMMAND, [COMMAND, "run", "sh", "-c", "echo up; exec sleep 20"])
+        os.read(terminal, 2)
+        os.close(terminal)
+        self.assertEqual(os.waitpid(process, 0)[1], signal.SIGHUP)
+
+    def test_inherited_alarm_reaches_the_program(self):
+        done = subprocess.run([COMMAND, "run", "sleep", "20"], preexec_fn=lambda: signal.setitimer(signal.ITIMER_REAL, 0.2))
+        self.assertEqual(done.returncode, -signal.SIGALRM)
 
     def test_program_does_not_outlive_a_killed_run(self):
         with subprocess.Popen([COMMAND, "run", "sh", "-c", "echo up; exec sleep 100"], stdout=subprocess.PIPE,

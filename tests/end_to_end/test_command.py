@@ -25,6 +25,11 @@ class Run(ScenarioTest):
         self.assertEqual(result.status, 0)
         self.assertIn("exited with 5; no kernel was executed", result.err)
 
+    def test_script_that_passes_on_a_crash_was_not_checked(self):
+        for script, status in (("killed_early; exit $?", 3), ("killed_early; exit 127", 3), ("clean; exit 255", 0)):
+            with self.subTest(script):
+                self.assertEqual(self.without_gpu("sh", "-c", f"{self.binary()} {script}").status, status)
+
     def test_error_in_a_child_process(self):
         self.assertEqual(self.without_gpu("--", "sh", "-c", f"{self.binary()} bug; true").status, 1)
 
@@ -90,6 +95,11 @@ class Doctor(ScenarioTest):
         _, text = self.doctor(build(APPS / "scenarios/process.cu"))
         for advice in ("runtime static", "-g gives", "-lineinfo gives", "-cudart shared"):
             self.assertIn(advice, text)
+
+    def test_a_folder_on_the_path_is_no_program(self):
+        with tempfile.TemporaryDirectory() as folder:
+            (Path(folder) / self.binary().name).mkdir()
+            self.assertIn("runtime shared", self.doctor(self.binary().name, PATH=f"{folder}:{self.binary().parent}")[1])
 
     def test_bad_files(self):
         self.assertEqual(self.doctor(__file__), (2, f"ptrguard: cannot examine {__file__}: it is not an ELF file"))
