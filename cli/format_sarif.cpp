@@ -1,4 +1,5 @@
 // SARIF 2.1.0, as GitHub's code scanning reads it: one run, rules with help, relative paths, flows for stacks.
+#include <algorithm>
 #include <cctype>
 #include <map>
 

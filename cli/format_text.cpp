@@ -1,7 +1,4 @@
-#include <map>
-
 #include "cli/formats.h"
-#include "reporter/suppressions.h"
 #include "reporter/text_writer.h"
 #include "reporter/wording.h"
 #include "support/files.h"
@@ -120,18 +117,6 @@ std::string as_text(const Page& page) {
     if (finding.standing == Standing::kBaselined) text += baselined_text(finding.traits);
   }
   return text + summary_of(page.overview);
-}
-
-std::string as_suppressions(const Page& page) {
-  std::map<std::string, std::string> comments;  // by rule
-  for (const ListedFinding& finding : page.overview.findings) {
-    if (finding.standing == Standing::kNew)
-      comments[suppression_for(finding.traits)] += "# " + label_of(finding, page.sources) + "\n";
-  }
-  std::string text;  // it starts a line, since the file that it is appended to may not have ended its last
-  for (const auto& [rule, comment] : comments)
-    text += "\n" + comment + (rule.empty() ? "# No pattern can single this out." : rule) + "\n";
-  return text;
 }
 
 }  // namespace ptrguard

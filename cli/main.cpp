@@ -1,6 +1,8 @@
 // The ptrguard command: its arguments, and nothing else.
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <functional>
+#include <stdexcept>
 
 #include "cli/doctor.h"
 #include "cli/program_file.h"

@@ -3,6 +3,7 @@
 
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "reporter/identity.h"
@@ -63,7 +64,10 @@ struct Demands {
 constexpr int kBadInput = 2, kNotChecked = 3;
 constexpr const char* kNothingChecked = "nothing was checked: no launch, copy, allocation or free was seen";
 
+using RankRuns = std::vector<std::pair<uint64_t, uint64_t>>;  // first and last
+
 // "rank 2", "ranks 0-3, 7".
+std::string ranks_text(const RankRuns& runs);
 std::string ranks_text(const std::set<uint64_t>& ranks);
 
 }  // namespace ptrguard

@@ -15,7 +15,8 @@ struct ProgramFile {
 
 // As the shell would find it. A name that is not found comes back as it is.
 std::string find_program(const std::string& name);
-// Throws for a file that is missing or is not ELF. Unpacking its GPU code, for the last three facts, can be slow.
+// Throws for a file that is missing or is not ELF. The architectures and `has_device_lines` come only with
+// `unpack_code`, which can be slow.
 ProgramFile examine_program(const std::string& path, bool unpack_code);
 
 }  // namespace ptrguard

@@ -13,9 +13,6 @@
 namespace ptrguard {
 namespace {
 
-// As Wording::at() puts it.
-std::string phrase_for(const Frame& frame) { return (frame.file.empty() ? " in " : " at ") + place_of(frame); }
-
 std::string reworded(std::string text, const std::map<std::string, std::set<std::string>>& places) {
   for (const auto& [from, candidates] : places) {
     // Stacks that all start at one address in a stripped runtime cannot be told apart in a sentence.

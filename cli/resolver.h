@@ -1,6 +1,7 @@
 // Gives functions and lines to the frames that a report has only as module+offset.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "cli/symbol_files.h"

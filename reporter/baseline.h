@@ -14,7 +14,6 @@ class Baseline {
   explicit Baseline(const std::string& path);
 
   bool holds(const Traits& traits) const { return fingerprints_.count(fingerprint(traits)) != 0; }
-  size_t size() const { return fingerprints_.size(); }
 
  private:
   std::set<std::string> fingerprints_;

@@ -1,5 +1,6 @@
 #include "reporter/json_writer.h"
 
+#include <algorithm>
 #include <map>
 
 #include "reporter/json_parts.h"

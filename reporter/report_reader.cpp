@@ -4,8 +4,6 @@
 #include <climits>
 #include <cstdlib>
 
-#include "reporter/baseline.h"
-#include "reporter/tally.h"
 #include "support/bytes.h"
 #include "support/text.h"
 #include "support/text_file.h"
@@ -142,23 +140,6 @@ Traits read_traits(const json& finding) {
   traits.stack = read_stack(finding, "stack");
   traits.device_stack = read_stack(finding, "device_stack");
   return traits;
-}
-
-// What a report had in its own baseline is in this one too, so any run's report can be the next baseline.
-Baseline::Baseline(const std::string& path) {
-  std::string current = path;
-  try {
-    for (const std::string& file : report_files(path)) {
-      current = file;
-      const json report = read_report(file);
-      for (const Standing standing : {Standing::kNew, Standing::kBaselined}) {
-        for (const json& finding : list_field(report, list_name(standing)))
-          fingerprints_.insert(fingerprint(read_traits(finding)));
-      }
-    }
-  } catch (const FormatError& error) {
-    throw FormatError("cannot read the baseline " + current + ": " + error.what());
-  }
 }
 
 }  // namespace ptrguard

@@ -57,7 +57,7 @@ Reporter::Reporter(const Options& options, Symbolizer& symbolizer, std::function
     files_.emplace_back(run_folder + "/" + std::to_string(author_.pid) + ".json");
 }
 
-// Symbols are resolved outside the lock: that takes the loader's, which a thread in a constructor may hold.
+// Symbols are resolved outside the lock, since reading a large library's debug information takes seconds.
 std::string Reporter::classify(const Finding& finding, Entry& entry) {
   entry.stack = symbolizer_.frames(finding.stack, finding.launch ? finding.launch->kernel : "");
   const Traits traits = traits_of(finding, entry.stack);
@@ -244,13 +244,6 @@ Totals Reporter::finish() {
     say_locked("another process holds the report's path, so this one's is " + files_.front().path());
   }
   return tally().totals;
-}
-
-std::vector<Entry> Reporter::entries() const {
-  const Lock lock(mutex_);
-  std::vector<Entry> entries;
-  for (const Record& record : records_) entries.push_back(record.entry);
-  return entries;
 }
 
 }  // namespace ptrguard

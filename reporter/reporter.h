@@ -45,7 +45,6 @@ class Reporter {
   Totals finish();
   // Whether any new finding is an error. It takes no lock.
   bool has_errors() const { return has_errors_; }
-  std::vector<Entry> entries() const;
 
  private:
   struct Record {
@@ -68,7 +67,7 @@ class Reporter {
   const Author author_;
   const Triage triage_;
 
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   TextLog log_;
   std::vector<ReportFile> files_;  // the user's first, if any
   const bool has_user_report_;

@@ -63,6 +63,8 @@ std::string place_of(const Frame& frame) {
   return frame.function.empty() ? address : frame.function + " (" + address + ")";
 }
 
+std::string phrase_for(const Frame& frame) { return (frame.file.empty() ? " in " : " at ") + place_of(frame); }
+
 std::string name_of(MemoryKind kind) {
   constexpr std::array<const char*, 12> kNames{"device", "managed", "pool",     "pinned", "registered", "mapped",
                                                "ipc",    "interop", "variable", "graph",  "pool-block", "untracked"};
@@ -110,7 +112,7 @@ std::string argument_text(const ArgumentFacts& argument) {
 std::string Wording::at(StackId stack) {
   const std::vector<Frame> frames = symbolizer_.frames(stack);
   const Frame* frame = user_frame(frames);
-  return frame == nullptr ? "" : (frame->file.empty() ? " in " : " at ") + place_of(*frame);
+  return frame == nullptr ? "" : phrase_for(*frame);
 }
 
 std::string Wording::history(const Allocation& allocation, const std::string& more) {

@@ -11,6 +11,8 @@ namespace ptrguard {
 
 // "app.cu:12", or "main (app+0x8dab)" without line information.
 std::string place_of(const Frame& frame);
+// " at app.cu:12", or " in main (app+0x8dab)".
+std::string phrase_for(const Frame& frame);
 // The value of a pointer's "origin" in the JSON report.
 std::string origin_name(const Description& pointer);
 std::string name_of(MemoryKind kind);

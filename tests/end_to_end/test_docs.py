@@ -14,7 +14,7 @@ class Tables(unittest.TestCase):
     def test_options(self):
         help_text = " ".join(run([COMMAND, "run", "--help"]).out.split())
         defaults = re.findall(r"--([a-z-]+)(?:(?!--[a-z-]+ [A-Z]).)*? Default: (\w+)\.", help_text.split("not executed.")[1])
-        rows = re.findall(r"^\| `([a-z_]+)` \| `?(\w+)`? \|", (ROOT / "docs/options.md").read_text(), re.M)
+        rows = re.findall(r"^\| `([a-z_]+)` \| `?(\w+)`? \|", page("options.md"), re.M)
         self.assertGreater(len(defaults), 10)
         self.assertEqual(rows, [(name.replace("-", "_"), default) for name, default in defaults])
 
@@ -35,8 +35,8 @@ class Tables(unittest.TestCase):
 
     def test_counters(self):
         counters = re.search(r"kCounterNames\{(.*?)\}", (ROOT / "reporter/coverage.h").read_text(), re.S)[1]
-        page = (ROOT / "docs/report-format.md").read_text()
-        self.assertEqual([name for name in re.findall(r'"(\w+)"', counters) if f"`{name}`" not in page], [])
+        manual = page("report-format.md")
+        self.assertEqual([name for name in re.findall(r'"(\w+)"', counters) if f"`{name}`" not in manual], [])
 
 
 if __name__ == "__main__":
