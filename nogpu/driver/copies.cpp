@@ -69,6 +69,17 @@ CUresult fill(CUstream stream, CUdeviceptr to, size_t pitch, unsigned value, uns
   return submit(stream, node);
 }
 
+size_t channel_bytes(CUarray_format format) {
+  switch (format) {
+    case CU_AD_FORMAT_UNSIGNED_INT8:
+    case CU_AD_FORMAT_SIGNED_INT8: return 1;
+    case CU_AD_FORMAT_UNSIGNED_INT16:
+    case CU_AD_FORMAT_SIGNED_INT16:
+    case CU_AD_FORMAT_HALF: return 2;
+    default: return 4;  // for a rarer format too, since too much room makes no correct copy fail
+  }
+}
+
 constexpr CUmemorytype kHost = CU_MEMORYTYPE_HOST, kDevice = CU_MEMORYTYPE_DEVICE, kEither = CU_MEMORYTYPE_UNIFIED;
 
 }  // namespace
@@ -130,32 +141,26 @@ CUresult cuMemcpyPeerAsync(CUdeviceptr to, CUcontext /*to_context*/, CUdeviceptr
 }
 CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D* description, CUstream stream) { return copy(stream, *description); }
 
-CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* c, CUstream stream) {
-  return copy(stream, {c->srcXInBytes,
-                       c->srcY,
-                       0,
-                       0,
-                       c->srcMemoryType,
-                       c->srcHost,
-                       c->srcDevice,
-                       c->srcArray,
-                       nullptr,
-                       c->srcPitch,
-                       0,
-                       c->dstXInBytes,
-                       c->dstY,
-                       0,
-                       0,
-                       c->dstMemoryType,
-                       c->dstHost,
-                       c->dstDevice,
-                       c->dstArray,
-                       nullptr,
-                       c->dstPitch,
-                       0,
-                       c->WidthInBytes,
-                       c->Height,
-                       1});
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* flat, CUstream stream) {
+  CUDA_MEMCPY3D c{};
+  c.srcXInBytes = flat->srcXInBytes;
+  c.srcY = flat->srcY;
+  c.srcMemoryType = flat->srcMemoryType;
+  c.srcHost = flat->srcHost;
+  c.srcDevice = flat->srcDevice;
+  c.srcArray = flat->srcArray;
+  c.srcPitch = flat->srcPitch;
+  c.dstXInBytes = flat->dstXInBytes;
+  c.dstY = flat->dstY;
+  c.dstMemoryType = flat->dstMemoryType;
+  c.dstHost = flat->dstHost;
+  c.dstDevice = flat->dstDevice;
+  c.dstArray = flat->dstArray;
+  c.dstPitch = flat->dstPitch;
+  c.WidthInBytes = flat->WidthInBytes;
+  c.Height = flat->Height;
+  c.Depth = 1;
+  return copy(stream, c);
 }
 
 CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size) { return cuMemcpyAsync(to, from, size, nullptr); }
@@ -198,13 +203,8 @@ CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr to, cuuint32_t value,
 
 CUresult cuArray3DCreate(CUarray* array, const CUDA_ARRAY3D_DESCRIPTOR* description) {
   NOGPU_ENTER;
-  const CUarray_format format = description->Format;
-  const size_t element = format == CU_AD_FORMAT_HALF ? 2
-                         : format == CU_AD_FORMAT_FLOAT
-                             ? 4
-                             : size_t{1} << ((format & 3) - (format < CU_AD_FORMAT_SIGNED_INT8 ? 1 : 0)) % 4;
-  const size_t row_bytes = description->Width * description->NumChannels * element,
-               rows = std::max<size_t>(description->Height, 1);
+  const size_t row_bytes = description->Width * description->NumChannels * channel_bytes(description->Format);
+  const size_t rows = std::max<size_t>(description->Height, 1);
   const size_t size = row_bytes * rows * std::max<size_t>(description->Depth, 1);
   if (size > total_memory()) return CUDA_ERROR_OUT_OF_MEMORY;
   return size == 0 ? CUDA_ERROR_INVALID_VALUE

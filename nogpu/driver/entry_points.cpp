@@ -1,6 +1,4 @@
 // How a runtime finds the driver's functions.
-#include <dlfcn.h>
-
 #include <cstring>
 
 #include "nogpu/driver/state.h"

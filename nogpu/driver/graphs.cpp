@@ -61,6 +61,7 @@ CUgraphNode counterpart(CUgraphExec exec, CUgraphNode original) {
 CUresult submit(CUstream stream, CUgraphNode_st node) {
   NOGPU_LOCK;
   const CUresult status = entry.status();
+  // A store of one word, as cuStreamWriteValue32 queues, is accepted behind a fault and never made.
   const bool is_marker = node.type == CU_GRAPH_NODE_TYPE_MEMSET && node.fill.width == 1 && node.fill.elementSize == 4;
   if (status != CUDA_SUCCESS) return is_marker && status >= CUDA_ERROR_ILLEGAL_ADDRESS ? CUDA_SUCCESS : status;
   const auto capture = machine().captures.find(stream);

@@ -47,9 +47,7 @@ Arena& arena() {
   return *made;
 }
 
-size_t alignment_of(Kind kind) {
-  return kind == Kind::kReserved ? kGranularity : is_on_host(kind) ? static_cast<size_t>(getpagesize()) : kAlignment;
-}
+size_t alignment_of(Kind kind) { return is_on_host(kind) ? static_cast<size_t>(getpagesize()) : kAlignment; }
 
 // The lowest gap that fits, so a freed address comes back at once, as it does on a GPU. 0 if there is none.
 CUdeviceptr take(size_t size, size_t alignment) {

@@ -68,7 +68,7 @@ struct CUarray_st {
 
 namespace nogpu {
 
-enum class Kind { kDevice, kPool, kManaged, kPinned, kRegistered, kVariable, kReserved, kMapped, kImported };
+enum class Kind { kDevice, kPool, kManaged, kPinned, kRegistered, kVariable, kMapped, kImported };
 
 struct Block {
   size_t size = 0;
@@ -80,7 +80,7 @@ struct Block {
 struct Machine {
   std::recursive_mutex mutex;
   bool initialised = false;
-  int architecture = 0;  // 0 until code has been loaded or somebody has asked
+  int architecture = 0;  // 0 until code has been loaded
   std::vector<CUctx_st> primary_contexts;
   std::map<CUdeviceptr, Block> blocks;
   std::map<CUstream, CUgraph> captures;

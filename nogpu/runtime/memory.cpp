@@ -1,4 +1,5 @@
 // Allocations, copies, memsets and arrays.
+#include <algorithm>
 #include <cstring>
 #include <optional>
 
@@ -12,7 +13,9 @@ using Queue = std::optional<cudaStream_t>;
 
 CUmemorytype type_of(cudaMemcpyKind kind, bool is_source) {
   if (kind == cudaMemcpyDefault) return CU_MEMORYTYPE_UNIFIED;
-  return (kind >> (is_source ? 1 : 0) & 1) != 0 ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
+  const bool is_device =
+      kind == cudaMemcpyDeviceToDevice || kind == (is_source ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice);
+  return is_device ? CU_MEMORYTYPE_DEVICE : CU_MEMORYTYPE_HOST;
 }
 
 #define NOGPU_QUEUE(name, ...)                       \
@@ -59,22 +62,23 @@ cudaError_t copy_2d(Plane to, Plane from, size_t width, size_t height, cudaMemcp
   if (width == 0 || height == 0) return noted(prepare());
   if ((to.array == nullptr && to.pitch < width) || (from.array == nullptr && from.pitch < width))
     return noted(cudaErrorInvalidPitchValue);
-  const CUDA_MEMCPY2D c{from.x,
-                        from.y,
-                        from.array != nullptr ? CU_MEMORYTYPE_ARRAY : type_of(kind, true),
-                        from.pointer,
-                        as_address(from.pointer),
-                        array_of(from.array),
-                        from.pitch,
-                        to.x,
-                        to.y,
-                        to.array != nullptr ? CU_MEMORYTYPE_ARRAY : type_of(kind, false),
-                        const_cast<void*>(to.pointer),
-                        as_address(to.pointer),
-                        array_of(to.array),
-                        to.pitch,
-                        width,
-                        height};
+  CUDA_MEMCPY2D c{};
+  c.srcXInBytes = from.x;
+  c.srcY = from.y;
+  c.srcMemoryType = from.array != nullptr ? CU_MEMORYTYPE_ARRAY : type_of(kind, true);
+  c.srcHost = from.pointer;
+  c.srcDevice = as_address(from.pointer);
+  c.srcArray = array_of(from.array);
+  c.srcPitch = from.pitch;
+  c.dstXInBytes = to.x;
+  c.dstY = to.y;
+  c.dstMemoryType = to.array != nullptr ? CU_MEMORYTYPE_ARRAY : type_of(kind, false);
+  c.dstHost = const_cast<void*>(to.pointer);
+  c.dstDevice = as_address(to.pointer);
+  c.dstArray = array_of(to.array);
+  c.dstPitch = to.pitch;
+  c.WidthInBytes = width;
+  c.Height = height;
   NOGPU_QUEUE(cuMemcpy2D, &c);
 }
 
@@ -114,31 +118,29 @@ size_t element_bytes(cudaArray_const_t array) {
 CUDA_MEMCPY3D describe(const cudaMemcpy3DParms& p) {
   const size_t from_element = p.srcArray != nullptr ? element_bytes(p.srcArray) : 1,
                to_element = p.dstArray != nullptr ? element_bytes(p.dstArray) : 1;
-  return {p.srcPos.x * from_element,
-          p.srcPos.y,
-          p.srcPos.z,
-          0,
-          p.srcArray != nullptr ? CU_MEMORYTYPE_ARRAY : type_of(p.kind, true),
-          p.srcPtr.ptr,
-          as_address(p.srcPtr.ptr),
-          array_of(p.srcArray),
-          nullptr,
-          p.srcPtr.pitch,
-          p.srcPtr.ysize,
-          p.dstPos.x * to_element,
-          p.dstPos.y,
-          p.dstPos.z,
-          0,
-          p.dstArray != nullptr ? CU_MEMORYTYPE_ARRAY : type_of(p.kind, false),
-          p.dstPtr.ptr,
-          as_address(p.dstPtr.ptr),
-          array_of(p.dstArray),
-          nullptr,
-          p.dstPtr.pitch,
-          p.dstPtr.ysize,
-          p.extent.width * std::max(from_element, to_element),
-          p.extent.height,
-          p.extent.depth};
+  CUDA_MEMCPY3D c{};
+  c.srcXInBytes = p.srcPos.x * from_element;
+  c.srcY = p.srcPos.y;
+  c.srcZ = p.srcPos.z;
+  c.srcMemoryType = p.srcArray != nullptr ? CU_MEMORYTYPE_ARRAY : type_of(p.kind, true);
+  c.srcHost = p.srcPtr.ptr;
+  c.srcDevice = as_address(p.srcPtr.ptr);
+  c.srcArray = array_of(p.srcArray);
+  c.srcPitch = p.srcPtr.pitch;
+  c.srcHeight = p.srcPtr.ysize;
+  c.dstXInBytes = p.dstPos.x * to_element;
+  c.dstY = p.dstPos.y;
+  c.dstZ = p.dstPos.z;
+  c.dstMemoryType = p.dstArray != nullptr ? CU_MEMORYTYPE_ARRAY : type_of(p.kind, false);
+  c.dstHost = p.dstPtr.ptr;
+  c.dstDevice = as_address(p.dstPtr.ptr);
+  c.dstArray = array_of(p.dstArray);
+  c.dstPitch = p.dstPtr.pitch;
+  c.dstHeight = p.dstPtr.ysize;
+  c.WidthInBytes = p.extent.width * std::max(from_element, to_element);
+  c.Height = p.extent.height;
+  c.Depth = p.extent.depth;
+  return c;
 }
 
 }  // namespace nogpu
