@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "stacks/debug_info.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -83,7 +84,7 @@ const char* advice_on_lines(const Frame* on_host, const Frame* in_kernel) {
   const auto could_have_line = [](const Frame* frame) {
     return frame != nullptr && frame->file.empty() && is_built_by_user(*frame);
   };
-  if (could_have_line(on_host)) return "  Build with -g -lineinfo to see source lines.\n";
+  if (could_have_line(on_host) && DebugInfo::reads_files()) return "  Build with -g -lineinfo to see source lines.\n";
   return could_have_line(in_kernel) ? "  Compile the kernel with -lineinfo to see its source lines.\n" : "";
 }
 
