@@ -85,7 +85,9 @@ class PointerJudge {
     if (origin_ == 0 || (home_ && is_touched(*home_))) return;
     const auto before = map.live_at(pointer_ - 1);
     const bool is_freed = !home_ && map.freed_at(pointer_);
-    if (before && (is_touched(*before) || (!home_ && !is_freed))) home_ = before;
+    // What lies before a pool's block may be the pool itself, which does not end there.
+    const bool ends_here = before && before->range.end() == pointer_;
+    if (ends_here && (is_touched(*before) || (!home_ && !is_freed))) home_ = before;
     for (size_t i = 0; !home_ && !is_freed && i < touches_.size(); ++i) home_ = map.live_at(touches_[i].access.address);
   }
 

@@ -31,11 +31,12 @@ void work() {
   OK(cudaFree(memory));
 }
 
-// Runs once, when half of a report with a finding has been written, and so while ptrguard holds its locks.
+// Runs once, when half of a report with this field has been written, and so while ptrguard holds its locks.
 std::atomic<void (*)()> in_mid_report{nullptr};
+const char* field = "\"kind\":";
 
 extern "C" ssize_t write(int descriptor, const void* data, size_t size) {
-  const bool is_report = in_mid_report != nullptr && memmem(data, size, "\"kind\":", 7) != nullptr;
+  const bool is_report = in_mid_report != nullptr && memmem(data, size, field, std::strlen(field)) != nullptr;
   const ssize_t written = syscall(SYS_write, descriptor, data, is_report ? size / 2 : size);
   if (is_report) in_mid_report.exchange(nullptr)();
   return written;
@@ -153,6 +154,19 @@ void exit_while_threads_work() {
   while (rounds < 100) std::this_thread::yield();
 }
 
+void exit_overtakes_the_first_call() {
+  field = "\"schema_version\":";
+  in_mid_report = [] {
+    std::thread([] {
+      cudaFree(nullptr);
+      _exit(0);
+    }).detach();
+    usleep(300000);
+  };
+  cudaFree(nullptr);
+  pause();
+}
+
 void cancelled_thread() {
   work();
   std::thread([] {
@@ -202,6 +216,7 @@ int main(int argc, char** argv) {
                            }},
                           {"exiting_threads", calls_from_exiting_threads},
                           {"exits_while_threads_work", exit_while_threads_work},
+                          {"exit_overtakes_the_first_call", exit_overtakes_the_first_call},
                           {"cancelled", cancelled_thread},
                           {"exits_at_once",
                            [] {

@@ -180,6 +180,20 @@ int main(int argc, char** argv) {
            ptrguard_block_freed(block);
            ptrguard_block_freed(block);
          }},
+        {"block_freed_in_a_known_page",
+         [] {
+           int* arena = device<int>(1 << 20);
+           ptrguard_block_allocated(arena + 64, 32 * sizeof(int));
+           ptrguard_block_freed(arena + 64);
+           for (int* out : {arena, arena, arena + 64}) mark<<<1, 32>>>(out);
+         }},
+        {"freed_in_a_known_page",
+         [] {
+           int* large = device<int>(1 << 20);
+           for (int i = 0; i < 3; ++i) mark<<<1, 32>>>(large + 32 * i);
+           OK(cudaFree(large));
+           mark<<<1, 32>>>(large);
+         }},
         {"leaks", [] {
            for (int i = 0; i < 3; ++i) device<char>(100);
            device<char>(1000);

@@ -91,6 +91,9 @@ class Lifecycle(ScenarioTest):
     def test_exit_without_handlers(self):
         self.assert_ends(self.scenario("exits_at_once"), 0, False, [HOST])
 
+    def test_no_thread_goes_on_before_there_is_a_report(self):
+        self.assert_ends(self.scenario("exit_overtakes_the_first_call"), 0, False, [])
+
     def test_kill_in_mid_report(self):
         result = self.scenario("killed_in_mid_report", f"report={self.folder}/r.json")
         self.assertEqual(result.status, -signal.SIGKILL)

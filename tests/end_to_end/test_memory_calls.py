@@ -24,6 +24,11 @@ class MemoryCalls(ScenarioTest):
                              ("volume_past_end", "3 slices of 4 rows", "64 past the end"), ("copy_to_null", "is null")):
             self.expect(name, "copy-out-of-bounds", *texts)
 
+    def test_padding_hides_no_overflow(self):
+        self.needs_gpu()
+        self.expect("copy_past_end", "copy-out-of-bounds", "1200 past the end", options="deep=1:cache=off")
+        self.expect("memset_past_end", "copy-out-of-bounds", "1 past the end", options="deep=1:cache=off")
+
     def test_wrong_kind_of_memory(self):
         self.expect("address_of_pointer", "copy-direction", "&d_ptr")
         self.expect("memset_of_host", "copy-direction", "static host variable host")
@@ -109,6 +114,10 @@ class MemoryCalls(ScenarioTest):
     def test_pool_blocks(self):
         self.expect("block_overflow", "kernel-out-of-bounds", "pool block", "120 bytes")
         self.expect("block_freed_twice", "double-free", "ptrguard_block_freed")
+
+    def test_a_good_pointer_does_not_vouch_for_its_page(self):
+        self.expect("block_freed_in_a_known_page", "use-after-free", "pool block")
+        self.expect("freed_in_a_known_page", "use-after-free")
 
     def test_annotations_do_nothing_without_ptrguard(self):
         result = self.scenario("block_freed_twice", LD_PRELOAD="")

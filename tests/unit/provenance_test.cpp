@@ -56,6 +56,23 @@ TEST(provenance, the_map_agrees_with_a_table_of_bytes) {
   }
 }
 
+TEST(provenance, the_filter_passes_what_was_admitted_and_no_everyday_number) {
+  AddressFilter filter;
+  filter.admit({Address(0x400000), 0x1000});
+  filter.admit({kBase, 64}, 1);
+  const uint64_t base = kBase.value(), window = uint64_t{1} << 32;
+  const std::vector<uint64_t> addresses{0x400000, 0x400fff, base, base - window, base + 2 * window - 1},
+      others{0,         32, 0x3fffff, 0x401000, window, base - window - 1, base + 2 * window, base | uint64_t{1} << 48,
+             UINT64_MAX};
+  std::vector<uint64_t> words = others;
+  words.insert(words.begin() + 2, addresses.begin(), addresses.end());
+  std::vector<uint32_t> indices(words.size());
+  indices.resize(filter.select(words, indices.data()));
+  EXPECT_EQ(indices, (std::vector<uint32_t>{2, 3, 4, 5, 6}));
+  for (const uint64_t word : addresses) EXPECT_TRUE(filter.may_be_address(word)) << word;
+  for (const uint64_t word : others) EXPECT_FALSE(filter.may_be_address(word)) << word;
+}
+
 TEST(provenance, a_late_release_spares_the_next_owner_of_the_address) {
   MemoryMap map;
   const Allocation old = add(map, 0, 64), current = add(map, 0, 64);
