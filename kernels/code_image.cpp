@@ -105,7 +105,7 @@ std::shared_ptr<const ptx::Module> CodeImage::running_ptx(Part& part, int archit
   if (const FatbinEntry* cubin = cubin_entry(architecture); cubin != nullptr && entry != nullptr) {
     const int target = facts(*cubin).virtual_architecture.value_or(cubin->architecture);
     const auto source = std::find_if(part.entries.begin(), part.entries.end(), [&](const FatbinEntry& e) {
-      return e.kind == Kind::kPtx && e.architecture == target && e.is_specific == cubin->is_specific;
+      return e.kind == Kind::kPtx && e.architecture == target && e.audience == cubin->audience;
     });
     entry = source == part.entries.end() ? nullptr : &*source;
   }

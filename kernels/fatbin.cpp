@@ -7,7 +7,8 @@ namespace {
 
 constexpr uint32_t kMagic = 0xba55ed50;
 constexpr uint64_t kHeaderBytes = 16, kEntryHeaderBytes = 64;
-constexpr uint64_t kOldCompression = 0x1000, kLz4 = 0x2000, kZstd = 0x8000, kArchitectureSpecific = 0x100000;
+constexpr uint64_t kOldCompression = 0x1000, kLz4 = 0x2000, kZstd = 0x8000;
+constexpr uint64_t kForOneArchitecture = 0x100000, kForFamily = 0x200000;
 
 FatbinEntry read_entry(Bytes header, Bytes padded) {
   FatbinEntry entry;
@@ -15,7 +16,8 @@ FatbinEntry read_entry(Bytes header, Bytes padded) {
   const auto flags = read_at<uint64_t>(header, 40);
   entry.kind = kind == 1 ? FatbinEntry::Kind::kPtx : kind == 2 ? FatbinEntry::Kind::kCubin : FatbinEntry::Kind::kOther;
   entry.architecture = read_at<uint16_t>(header, 28);
-  entry.is_specific = (flags & kArchitectureSpecific) != 0;
+  if ((flags & kForFamily) != 0) entry.audience = FatbinEntry::Audience::kFamily;
+  if ((flags & kForOneArchitecture) != 0) entry.audience = FatbinEntry::Audience::kOneArchitecture;
   if ((flags & kOldCompression) != 0) entry.compression = Compression::kOther;
   if ((flags & kLz4) != 0) entry.compression = Compression::kLz4;
   if ((flags & kZstd) != 0) entry.compression = Compression::kZstd;
@@ -25,9 +27,11 @@ FatbinEntry read_entry(Bytes header, Bytes padded) {
 }
 
 bool runs_on(const FatbinEntry& entry, int architecture) {
-  if (entry.is_specific) return entry.architecture == architecture;
+  if (entry.audience == FatbinEntry::Audience::kOneArchitecture) return entry.architecture == architecture;
   const bool same_generation = entry.architecture / 10 == architecture / 10;
-  return entry.architecture <= architecture && (entry.kind == FatbinEntry::Kind::kPtx || same_generation);
+  const bool suits_later_ones =
+      entry.kind == FatbinEntry::Kind::kPtx && entry.audience == FatbinEntry::Audience::kGeneral;
+  return entry.architecture <= architecture && (same_generation || suits_later_ones);
 }
 
 }  // namespace
@@ -65,7 +69,7 @@ std::vector<Bytes> fatbins_in(Bytes section) {
 }
 
 const FatbinEntry* best_entry(const std::vector<FatbinEntry>& entries, FatbinEntry::Kind kind, int architecture) {
-  const auto rank = [](const FatbinEntry& entry) { return std::make_tuple(entry.architecture, entry.is_specific); };
+  const auto rank = [](const FatbinEntry& entry) { return std::make_tuple(entry.architecture, entry.audience); };
   const FatbinEntry* best = nullptr;
   for (const FatbinEntry& entry : entries) {
     if (entry.kind == kind && runs_on(entry, architecture) && (best == nullptr || rank(entry) > rank(*best)))

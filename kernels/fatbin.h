@@ -1,7 +1,7 @@
 // nvcc's container for the cubins and PTX of one compilation. Damage throws FormatError.
 #pragma once
 
-#include <optional>
+#include <string>
 #include <vector>
 
 #include "kernels/compression.h"
@@ -10,10 +10,12 @@ namespace ptrguard {
 
 struct FatbinEntry {
   enum class Kind { kPtx, kCubin, kOther };
+  // The GPUs that it is made for, from the most to the fewest: as in sm_100, sm_100f and sm_100a.
+  enum class Audience { kGeneral, kFamily, kOneArchitecture };
 
   Kind kind = Kind::kOther;
-  int architecture = 0;      // 90 for sm_90
-  bool is_specific = false;  // sm_90a and its kind, which run on that architecture alone
+  int architecture = 0;  // 90 for sm_90
+  Audience audience = Audience::kGeneral;
   Compression compression = Compression::kNone;
   Bytes payload;
   uint64_t unpacked_size = 0;

@@ -3,6 +3,7 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <random>
 
 #include "kernels/kernel.h"
@@ -35,6 +36,18 @@ Kernel& describe(Kernel& kernel, const std::string& file, const std::string& sym
   kernel.image = image_of(file);
   kernel.set_layout(kernel.image->layout(symbol, architecture).value());
   return kernel;
+}
+
+// An entry for sm_100, as it lies in a fatbin.
+std::string entry_of(uint16_t kind, uint64_t flags, std::string payload) {
+  payload.resize(round_up(payload.size(), 8));
+  const std::array<uint64_t, 8> header{uint64_t{64} << 32 | kind, payload.size(), 0, uint64_t{100} << 32, 0, flags};
+  return std::string(reinterpret_cast<const char*>(header.data()), sizeof header) + payload;
+}
+
+std::shared_ptr<CodeImage> fatbin_of(const std::string& entries) {
+  const std::array<uint64_t, 2> header{0x00100001ba55ed50, entries.size()};
+  return CodeImage::from_bytes(std::string(reinterpret_cast<const char*>(header.data()), sizeof header) + entries);
 }
 
 TEST(code_image, every_packing_unpacks_to_the_same_code) {
@@ -82,6 +95,22 @@ TEST(code_image, ptx_counts_only_if_it_is_that_of_the_code_that_runs) {
     EXPECT_EQ(image->ptx("plain", architecture)->target(), 80);
   }
   EXPECT_NE(image_of("sm_100.fatbin")->ptx("plain", 100), nullptr);
+}
+
+// These are the entries that -arch=sm_100f gives.
+TEST(code_image, a_familys_ptx_is_not_taken_for_the_general_one) {
+  constexpr uint64_t kForFamily = 0x200000;
+  const auto ptx_for = [](const std::string& target) {
+    return ".version 8.8 .target " + target + " .address_size 64 .entry plain() { ret; }";
+  };
+  const std::string fatbin = bytes_of("sm_100.fatbin");
+  const std::vector<FatbinEntry> entries = fatbin_entries(fatbin);
+  const std::string cubin = best_entry(entries, FatbinEntry::Kind::kCubin, 100)->unpack();
+  const std::string general = entry_of(1, 0, ptx_for("sm_100")), family = entry_of(1, kForFamily, ptx_for("sm_100f"));
+  const auto image = fatbin_of(general + entry_of(2, kForFamily, cubin) + family);
+  EXPECT_EQ(image->ptx("plain", 103)->target_name(), "sm_100f");
+  EXPECT_EQ(image->ptx("plain", 120)->target_name(), "sm_100");
+  EXPECT_EQ(fatbin_of(family)->ptx("plain", 120), nullptr);
 }
 
 TEST(code_image, machine_code_tells_which_words_are_read) {
