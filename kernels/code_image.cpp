@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "support/files.h"
-#include "support/loaded_objects.h"
 #include "support/text.h"
 
 namespace ptrguard {
@@ -48,8 +47,7 @@ std::shared_ptr<CodeImage> CodeImage::from_memory(const void* image) {
   if (!place || place->writable) return bytes.size() <= kLargestCopy ? from_bytes(std::string(bytes)) : nullptr;
 
   auto code = std::make_shared<CodeImage>();
-  code->borrowed_ = Address::of(image);
-  code->lender_ = place->object.path;
+  code->lender_ = place->object;
   code->add_part(bytes);
   const bool linked = wrapper != nullptr && wrapper->version == 2 && wrapper->unlinked != nullptr;
   for (size_t i = 0; linked && wrapper->unlinked[i] != nullptr; ++i) {
@@ -79,9 +77,11 @@ void CodeImage::add_part(Bytes bytes) {
 }
 
 void CodeImage::require_loaded() const {
-  if (lender_.empty()) return;
-  const auto place = object_at(borrowed_);
-  if (!place || place->object.path != lender_) throw FormatError("its library has been closed");
+  if (!lender_) return;
+  // A rebuilt library of the same name may lie there now, and be shorter.
+  const auto place = object_at(lender_->extent.begin);
+  const bool is_there = place && place->object.path == lender_->path && place->object.extent == lender_->extent;
+  if (!is_there) throw FormatError("its library has been closed");
 }
 
 const FatbinEntry* CodeImage::cubin_entry(int architecture) const {

@@ -7,7 +7,7 @@
 #include "kernels/cubin.h"
 #include "kernels/fatbin.h"
 #include "ptx/module.h"
-#include "support/address.h"
+#include "support/loaded_objects.h"
 
 namespace ptrguard {
 
@@ -57,9 +57,8 @@ class CodeImage {
 
   std::mutex mutex_;
   std::string copy_;
-  Address borrowed_;  // set where the bytes are a loaded library's
-  std::string lender_;
-  std::vector<Part> parts_;  // the image itself, then the inputs of its device link
+  std::optional<LoadedObject> lender_;  // where the bytes are not a copy
+  std::vector<Part> parts_;             // the image itself, then the inputs of its device link
   std::map<const FatbinEntry*, CubinFacts> cubins_;
   std::map<const ptx::Module*, std::map<std::string, uint64_t>> ptx_variables_;
 };

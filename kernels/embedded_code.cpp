@@ -1,8 +1,10 @@
 #include "kernels/embedded_code.h"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 
+#include "support/build_id.h"
 #include "support/files.h"
 
 namespace ptrguard {
@@ -22,14 +24,7 @@ Range wrappers_of(const LoadedObject& object) {
   }
 }
 
-}  // namespace
-
-std::vector<std::shared_ptr<CodeImage>> EmbeddedCode::images_of(const LoadedObject& object) {
-  const auto key = std::make_pair(object.path, object.bias);
-  {
-    const std::lock_guard<std::mutex> lock(mutex_);
-    if (const auto known = images_.find(key); known != images_.end()) return known->second;
-  }
+std::vector<std::shared_ptr<CodeImage>> read_images(const LoadedObject& object) {
   std::vector<std::shared_ptr<CodeImage>> images;
   const Range range = wrappers_of(object);
   const auto* wrappers = static_cast<const FatbinWrapper*>(range.begin.pointer());
@@ -48,8 +43,29 @@ std::vector<std::shared_ptr<CodeImage>> EmbeddedCode::images_of(const LoadedObje
     } catch (const FormatError&) {  // its kernels count as unchecked when they are launched
     }
   }
+  return images;
+}
+
+}  // namespace
+
+// A library may be closed, rebuilt, and opened again at the same address. So once the loader has been at work, only
+// an unchanged build id vouches for what was read before.
+std::vector<std::shared_ptr<CodeImage>> EmbeddedCode::images_of(const LoadedObject& object) {
+  const auto key = std::make_pair(object.path, object.bias);
+  std::optional<Reading> earlier;
+  {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    if (const auto known = readings_.find(key); known != readings_.end()) earlier = known->second;
+  }
+  const uint64_t generation = loader_generation();
+  if (earlier && (object.is_program || earlier->loader_generation == generation)) return earlier->images;
+
+  Reading reading{generation, loaded_build_id(object.path), {}};
+  const bool is_same_build = earlier && !reading.build_id.empty() && reading.build_id == earlier->build_id;
+  reading.images = is_same_build ? earlier->images : read_images(object);
   const std::lock_guard<std::mutex> lock(mutex_);
-  return images_[key] = std::move(images);
+  readings_[key] = reading;
+  return reading.images;
 }
 
 bool EmbeddedCode::is_shadow(const LoadedObject& object, const std::string& name, uint64_t size, int architecture) {

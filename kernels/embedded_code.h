@@ -4,6 +4,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "kernels/code_image.h"
@@ -19,8 +21,14 @@ class EmbeddedCode {
   bool is_shadow(const LoadedObject& object, const std::string& name, uint64_t size, int architecture);
 
  private:
+  struct Reading {
+    uint64_t loader_generation = 0;  // in which it was last known to hold
+    std::string build_id;
+    std::vector<std::shared_ptr<CodeImage>> images;
+  };
+
   std::mutex mutex_;
-  std::map<std::pair<std::string, uint64_t>, std::vector<std::shared_ptr<CodeImage>>> images_;
+  std::map<std::pair<std::string, uint64_t>, Reading> readings_;  // by path and bias
 };
 
 }  // namespace ptrguard
