@@ -22,8 +22,7 @@ std::vector<LoadedObject> calling_objects(const std::vector<Address>& return_add
 
 bool same_ptx(CodeImage& a, CodeImage& b, const Kernel& kernel) {
   const auto first = a.ptx(kernel.symbol, kernel.architecture), second = b.ptx(kernel.symbol, kernel.architecture);
-  return first && second && first->function(kernel.symbol)->body == second->function(kernel.symbol)->body &&
-         !contains(first->function(kernel.symbol)->body, "call");
+  return first && second && ptx::is_same_function(*first, *second, kernel.symbol);
 }
 
 }  // namespace
@@ -85,26 +84,25 @@ KernelRegistry::Name KernelRegistry::name_of(KernelHandle handle) {
 }
 
 // A launch stub lies in the object that holds its kernel. Static kernels of two source files may share a name, so
-// the code of several matches counts only as far as they agree. Returns whether the image's PTX can be trusted.
-bool KernelRegistry::find_embedded(Kernel& kernel, const std::vector<LoadedObject>& callers) {
+// the code of several matches counts only as far as they agree.
+void KernelRegistry::find_embedded(Kernel& kernel, const std::vector<LoadedObject>& callers) {
   for (const LoadedObject& object : callers) {
     std::shared_ptr<CodeImage> first;
     std::optional<Layout> layout;
-    bool unique = true;
+    bool all_agree = true;
     for (const auto& image : embedded_.images_of(object)) {
       const auto other = image->layout(kernel.symbol, kernel.architecture);
       if (!other) continue;
       if (first && !(*other == *layout)) throw FormatError("several kernels of this name have different parameters");
-      if (first) unique = unique && same_ptx(*first, *image, kernel);
+      if (first) all_agree = all_agree && same_ptx(*first, *image, kernel);
       if (!first) first = image;
       layout = other;
     }
     if (!first) continue;
     if (!kernel.has_layout) kernel.set_layout(*layout);
-    if (unique) kernel.image = first;
-    return unique;
+    if (all_agree) kernel.image = first;
+    return;
   }
-  return false;
 }
 
 void KernelRegistry::read_code(Kernel& kernel, const std::vector<LoadedObject>& callers) {

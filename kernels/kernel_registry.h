@@ -36,7 +36,7 @@ class KernelRegistry {
   };
 
   Name name_of(KernelHandle handle);
-  bool find_embedded(Kernel& kernel, const std::vector<LoadedObject>& callers);
+  void find_embedded(Kernel& kernel, const std::vector<LoadedObject>& callers);
   void read_code(Kernel& kernel, const std::vector<LoadedObject>& callers);
 
   Driver& driver_;

@@ -141,4 +141,14 @@ std::string Module::inlined_function(const Location& location) const {
   return offset < debug_strings_.size() ? std::string(c_string_at(debug_strings_, offset)) : std::string();
 }
 
+bool is_same_function(const Module& a, const Module& b, std::string_view name) {
+  const std::string_view body = a.function(name)->body;
+  if (body != b.function(name)->body || contains(body, "call")) return false;
+  for (Lexer lexer(body); !lexer.done(); lexer.take()) {
+    const Variable *in_a = a.variable(lexer.peek()), *in_b = b.variable(lexer.peek());
+    if (in_a != nullptr && (in_b == nullptr || in_a->size != in_b->size)) return false;
+  }
+  return true;
+}
+
 }  // namespace ptrguard::ptx

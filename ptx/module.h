@@ -53,4 +53,7 @@ class Module {
   std::unordered_map<std::string_view, size_t> debug_labels_;
 };
 
+// Whether a function that both modules define surely does the same in each.
+bool is_same_function(const Module& a, const Module& b, std::string_view name);
+
 }  // namespace ptrguard::ptx

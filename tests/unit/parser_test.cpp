@@ -42,6 +42,16 @@ TEST(parser, module_lists_variables_and_functions) {
   EXPECT_EQ(module.file_name(1), "/folder/café.cu");
 }
 
+TEST(parser, functions_of_one_name_and_text_may_differ_in_what_they_name) {
+  const auto are_same = [](const std::string& body, const std::string& before_one, const std::string& before_other) {
+    return is_same_function(Module(kernel_text(body, before_one)), Module(kernel_text(body, before_other)), "k");
+  };
+  const std::string store = "st.global.u8 [table+6], 0;";
+  EXPECT_TRUE(are_same(store, ".global .b8 table[8];", ".global .b8 table[8], other[2];"));
+  EXPECT_FALSE(are_same(store, ".global .b8 table[4];", ".global .b8 table[8];"));
+  EXPECT_FALSE(are_same("call f;", ".func f() { ret; }", ".func f() { exit; }"));
+}
+
 TEST(parser, a_statement_keeps_its_text_and_its_operands) {
   const auto body = parse_body("@!%p1 ld.shared::cta.v2.u32 {%r1,%r2}, [%rd1+-8]; /* ; */ .novel 1 (2;3);");
   ASSERT_EQ(body.size(), 2U);
