@@ -159,10 +159,16 @@ std::optional<Layout> CodeImage::layout(const std::string& kernel, int architect
 }
 
 std::optional<std::vector<bool>> CodeImage::words_read(const std::string& kernel, int architecture) {
+  const std::lock_guard<std::mutex> lock(mutex_);
   const FatbinEntry* cubin = cubin_entry(architecture);
   if (cubin == nullptr) return std::nullopt;
-  require_loaded();
-  return Cubin(cubin->unpack()).words_read(kernel);
+  if (words_read_.count(cubin) == 0) {
+    require_loaded();
+    words_read_.emplace(cubin, Cubin(cubin->unpack()).words_read());
+  }
+  const auto& kernels = words_read_.at(cubin);
+  const auto found = kernels.find(kernel);
+  return found == kernels.end() ? std::nullopt : std::make_optional(found->second);
 }
 
 const std::map<std::string, uint64_t>& CodeImage::variables(int architecture) {

@@ -27,6 +27,7 @@ class CodeImage {
   std::shared_ptr<const ptx::Module> whole_ptx(int architecture);
   // By symbol. Empty where the driver compiles the code.
   std::map<std::string, int> registers(int architecture);
+  // As Cubin::words_read tells. The first question scans all the machine code.
   std::optional<std::vector<bool>> words_read(const std::string& kernel, int architecture);
   std::optional<uint64_t> variable_size(const std::string& symbol, int architecture);
   // 0 for bare PTX, which suits any.
@@ -60,6 +61,7 @@ class CodeImage {
   std::optional<LoadedObject> lender_;  // where the bytes are not a copy
   std::vector<Part> parts_;             // the image itself, then the inputs of its device link
   std::map<const FatbinEntry*, CubinFacts> cubins_;
+  std::map<const FatbinEntry*, std::map<std::string, std::vector<bool>>> words_read_;
   std::map<const ptx::Module*, std::map<std::string, uint64_t>> ptx_variables_;
 };
 

@@ -3,7 +3,7 @@
 #include <elf.h>
 
 #include <algorithm>
-#include <set>
+#include <utility>
 
 #include "support/text.h"
 
@@ -13,7 +13,21 @@ namespace {
 constexpr uint8_t kSecondAbi = 0x41;
 constexpr uint8_t kParameterBank = 0x0a, kParameter = 0x17, kLargeParameter = 0x45;
 constexpr uint64_t kMostArgumentBytes = 1 << 16;
-constexpr std::string_view kInfoPrefix = ".nv.info.";
+constexpr std::string_view kInfoPrefix = ".nv.info.", kCodePrefix = ".text.";
+
+// The contents of the sections that are named by this prefix and a function's symbol.
+std::map<std::string_view, Bytes> sections_by_function(const ElfFile& elf, std::string_view prefix) {
+  std::map<std::string_view, Bytes> contents;
+  uint64_t total = 0;
+  for (const ElfFile::Section& section : elf.sections()) {
+    if (!starts_with(section.name, prefix)) continue;
+    const Bytes content = elf.content(section);
+    total += content.size();
+    if (total > elf.size()) throw FormatError("its kernels' sections overlap");
+    contents[section.name.substr(prefix.size())] = content;
+  }
+  return contents;
+}
 
 // Calls the visitor with the attribute and payload of each record of a .nv.info section that has a payload.
 template <typename Visitor>
@@ -64,6 +78,25 @@ std::optional<ConstantRead> constant_read(uint64_t low, uint64_t high) {
                       is_load && (low >> 24 & 0xff) != kZeroRegister};
 }
 
+std::optional<std::vector<bool>> parameter_words_read(Bytes info, Bytes code) {
+  uint64_t start = 0, size = 0;
+  visit_records(info, [&](uint8_t attribute, Bytes payload) {
+    if (attribute != kParameterBank) return;
+    start = read_at<uint16_t>(payload, 4);
+    size = read_at<uint16_t>(payload, 6);
+  });
+  std::vector<bool> words(round_up(size, 8) / 8);
+  for (uint64_t at = 0; at + 16 <= code.size(); at += 16) {
+    const auto read = constant_read(read_at<uint64_t>(code, at), read_at<uint64_t>(code, at + 8));
+    if (!read) continue;
+    if (read->indexed) return std::nullopt;
+    for (uint64_t offset = read->offset; offset < read->offset + read->bytes; offset += 8) {
+      if (offset >= start && offset < start + size) words[(offset - start) / 8] = true;
+    }
+  }
+  return words;
+}
+
 }  // namespace
 
 int Cubin::architecture() const {
@@ -80,14 +113,8 @@ std::optional<int> Cubin::virtual_architecture() const {
 
 std::map<std::string, Layout> Cubin::kernels() const {
   std::map<std::string, Layout> kernels;
-  uint64_t bytes_read = 0;
-  for (const ElfFile::Section& section : elf_.sections()) {
-    if (!starts_with(section.name, kInfoPrefix)) continue;
-    const Bytes info = elf_.content(section);
-    bytes_read += info.size();
-    if (bytes_read > elf_.size()) throw FormatError("its kernels' sections overlap");
-    kernels[std::string(section.name.substr(kInfoPrefix.size()))] = read_layout(info);
-  }
+  for (const auto& info : sections_by_function(elf_, kInfoPrefix))
+    kernels.emplace(info.first, read_layout(info.second));
   return kernels;
 }
 
@@ -114,27 +141,16 @@ std::map<std::string, uint64_t> Cubin::variables() const {
   return variables;
 }
 
-std::optional<std::vector<bool>> Cubin::words_read(const std::string& kernel) const {
-  const ElfFile::Section *info = elf_.section(std::string(kInfoPrefix) + kernel),
-                         *text = elf_.section(".text." + kernel);
-  if (info == nullptr || text == nullptr || architecture() < 70) return std::nullopt;
-  uint64_t start = 0, size = 0;
-  visit_records(elf_.content(*info), [&](uint8_t attribute, Bytes payload) {
-    if (attribute != kParameterBank) return;
-    start = read_at<uint16_t>(payload, 4);
-    size = read_at<uint16_t>(payload, 6);
-  });
-  std::vector<bool> words(round_up(size, 8) / 8);
-  const Bytes code = elf_.content(*text);
-  for (uint64_t at = 0; at + 16 <= code.size(); at += 16) {
-    const auto read = constant_read(read_at<uint64_t>(code, at), read_at<uint64_t>(code, at + 8));
-    if (!read) continue;
-    if (read->indexed) return std::nullopt;
-    for (uint64_t offset = read->offset; offset < read->offset + read->bytes; offset += 8) {
-      if (offset >= start && offset < start + size) words[(offset - start) / 8] = true;
-    }
+std::map<std::string, std::vector<bool>> Cubin::words_read() const {
+  std::map<std::string, std::vector<bool>> kernels;
+  if (architecture() < 70) return kernels;
+  const std::map<std::string_view, Bytes> codes = sections_by_function(elf_, kCodePrefix);
+  for (const auto& info : sections_by_function(elf_, kInfoPrefix)) {
+    const auto code = codes.find(info.first);
+    if (code == codes.end()) continue;
+    if (auto words = parameter_words_read(info.second, code->second)) kernels.emplace(info.first, std::move(*words));
   }
-  return words;
+  return kernels;
 }
 
 }  // namespace ptrguard

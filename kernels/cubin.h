@@ -34,9 +34,10 @@ class Cubin {
   // Sizes of the global and constant variables, by mangled name.
   std::map<std::string, uint64_t> variables() const;
 
-  // For each 8 bytes of the kernel's parameters, whether any instruction reads them. Nothing where that cannot be
-  // told: before Volta, or where parameters are indexed at run time. Reads through a parameter's address are missed.
-  std::optional<std::vector<bool>> words_read(const std::string& kernel) const;
+  // By kernel, for each 8 bytes of its parameters, whether any instruction reads them. A kernel is left out where that
+  // cannot be told: before Volta, or where parameters are indexed at run time. Reads through a parameter's address are
+  // missed.
+  std::map<std::string, std::vector<bool>> words_read() const;
 
  private:
   ElfFile elf_;

@@ -7,8 +7,6 @@
 namespace ptrguard::fuzz {
 namespace {
 
-constexpr int kMostSuspected = 8;
-
 // As a kernel's first launch does.
 void describe(const std::shared_ptr<CodeImage>& image, const std::string& symbol, int architecture) {
   const auto layout = image->layout(symbol, architecture);
@@ -50,12 +48,9 @@ void read_cubin(Bytes input) {
   attempt([&] { cubin.registers(); });
   attempt([&] { cubin.variables(); });
   const auto image = CodeImage::from_bytes(std::string(input));
-  const std::map<std::string, Layout> kernels = cubin.kernels();
-  for (const auto& kernel : kernels) image->layout(kernel.first, cubin.architecture());
-  // Machine code is scanned only for a kernel that has a suspect.
-  auto kernel = kernels.begin();
-  for (int i = 0; i < kMostSuspected && kernel != kernels.end(); ++i, ++kernel)
-    attempt([&] { describe(image, kernel->first, cubin.architecture()); });
+  // A cubin that is refused is read again for each kernel, so the first refusal ends it.
+  cubin.words_read();
+  for (const auto& kernel : cubin.kernels()) describe(image, kernel.first, cubin.architecture());
 }
 
 }  // namespace ptrguard::fuzz

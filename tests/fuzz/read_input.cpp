@@ -65,8 +65,8 @@ class Survey {
     cubin.virtual_architecture();
     cubin.registers();
     cubin.variables();
+    cubin.words_read();
     for (const auto& [name, layout] : cubin.kernels()) {
-      cubin.words_read(name);
       note("parameters of a kernel", layout.size());
       note("bytes in a kernel's name", name.size());
       ++counts_["kernels in cubins"];

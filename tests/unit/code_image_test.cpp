@@ -123,6 +123,8 @@ TEST(code_image, machine_code_tells_which_words_are_read) {
   describe(kernel, "sm_80.cubin", "large", 80);
   EXPECT_TRUE(kernel.may_read(625));
   EXPECT_TRUE(kernel.may_read(626));
+  Kernel plain;
+  EXPECT_FALSE(describe(plain, "sm_80.cubin", "plain", 80).may_read(2));
 }
 
 TEST(code_image, variables_are_found_by_name_and_size) {
