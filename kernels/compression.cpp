@@ -7,6 +7,8 @@
 #include <zstd.h>
 #endif
 
+#include <atomic>
+
 #include "support/loaded_objects.h"
 
 namespace ptrguard {
@@ -19,32 +21,55 @@ constexpr uint64_t kBestLz4Ratio = 255, kBestZstdRatio = 32768;
 using Lz4Decompress = int(const char*, char*, int, int);
 using ZstdDecompress = size_t(void*, size_t, const void*, size_t);
 
-// A build that found no archive to link still finds the shared library on nearly every system.
+// A build that found no archive to link still finds the shared library on nearly every system. This is no static of a
+// function's, whose guard would be a lock held inside the loader.
 template <typename Function>
-Function* from_system(const char* library, const char* name) {
-  void* handle = open_library(library);
-  Function* function = handle != nullptr ? find_function<Function>(handle, name) : nullptr;
-  if (function == nullptr) throw FormatError(std::string("unpacking it needs ") + library);
-  return function;
-}
+class SystemFunction {
+ public:
+  constexpr SystemFunction(const char* library, const char* name) : library_(library), name_(name) {}
 
-Lz4Decompress* lz4() {
+  void seek() {
+    if (was_sought_) return;
+    if (void* handle = open_library(library_)) function_ = find_function<Function>(handle, name_);
+    was_sought_ = true;
+  }
+
+  Function* get() {
+    seek();
+    if (function_ == nullptr) throw FormatError(std::string("unpacking it needs ") + library_);
+    return function_;
+  }
+
+ private:
+  const char *const library_, *const name_;
+  std::atomic<Function*> function_{nullptr};
+  std::atomic<bool> was_sought_{false};
+};
+
 #ifdef PTRGUARD_LINK_LZ4
-  return LZ4_decompress_safe;
+Lz4Decompress* lz4() { return LZ4_decompress_safe; }
 #else
-  return from_system<Lz4Decompress>("liblz4.so.1", "LZ4_decompress_safe");
+SystemFunction<Lz4Decompress> g_system_lz4("liblz4.so.1", "LZ4_decompress_safe");
+Lz4Decompress* lz4() { return g_system_lz4.get(); }
 #endif
-}
 
-ZstdDecompress* zstd() {
 #ifdef PTRGUARD_LINK_ZSTD
-  return ZSTD_decompress;
+ZstdDecompress* zstd() { return ZSTD_decompress; }
 #else
-  return from_system<ZstdDecompress>("libzstd.so.1", "ZSTD_decompress");
+SystemFunction<ZstdDecompress> g_system_zstd("libzstd.so.1", "ZSTD_decompress");
+ZstdDecompress* zstd() { return g_system_zstd.get(); }
 #endif
-}
 
 }  // namespace
+
+void open_decompressors() {
+#ifndef PTRGUARD_LINK_LZ4
+  g_system_lz4.seek();
+#endif
+#ifndef PTRGUARD_LINK_ZSTD
+  g_system_zstd.seek();
+#endif
+}
 
 std::string decompress(Compression compression, Bytes packed, uint64_t size) {
   if (compression == Compression::kNone) return std::string(packed);

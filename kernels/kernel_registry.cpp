@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/compression.h"
 #include "support/text.h"
 
 namespace ptrguard {
@@ -26,6 +27,10 @@ bool same_ptx(CodeImage& a, CodeImage& b, const Kernel& kernel) {
 }
 
 }  // namespace
+
+KernelRegistry::KernelRegistry(Driver& driver, EmbeddedCode& embedded) : driver_(driver), embedded_(embedded) {
+  open_decompressors();
+}
 
 void KernelRegistry::module_loaded(ModuleHandle module, std::shared_ptr<CodeImage> image) {
   const std::lock_guard<std::mutex> lock(mutex_);

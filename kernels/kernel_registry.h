@@ -13,7 +13,8 @@ namespace ptrguard {
 
 class KernelRegistry {
  public:
-  KernelRegistry(Driver& driver, EmbeddedCode& embedded) : driver_(driver), embedded_(embedded) {}
+  // It may open libraries, so no lock may be held.
+  KernelRegistry(Driver& driver, EmbeddedCode& embedded);
 
   // `image` is null where it could not be read or kept.
   void module_loaded(ModuleHandle module, std::shared_ptr<CodeImage> image);
