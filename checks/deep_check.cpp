@@ -132,7 +132,7 @@ void DeepCheck::attributes_changed() {
 }
 
 std::shared_ptr<LoadedTwin> DeepCheck::twin_for(const LaunchRecord& launch, KernelHandle handle, int thread) {
-  if (Workspaces::Held(state_->workspaces).current(launch.device) == nullptr) return nullptr;
+  if (state_->has_stood_down || Workspaces::Held(state_->workspaces).current(launch.device) == nullptr) return nullptr;
   auto twin = state_->twins.find(launch.kernel, handle, thread, launch.device);
   if (!twin || launch.words.size() != launch.kernel->word_count) return nullptr;
   const std::string misfit = state_->twins.misfit(*twin, handle, launch.shape, launch.device);
@@ -290,6 +290,10 @@ void DeepCheck::close() {
   let_launches_end();
   look("exit", true);
   Workspaces::Held(state_->workspaces).close();
+}
+
+void DeepCheck::stand_down() noexcept {
+  if (state_ && !state_->has_stood_down.exchange(true)) state_->table.distrust();
 }
 
 void DeepCheck::measure(Coverage& coverage) {

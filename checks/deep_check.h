@@ -50,6 +50,9 @@ class DeepCheck {
   }
   // Before the runtime shuts down at exit.
   void close();
+  // After an internal failure. Twins stay in the program's graphs, though the allocations or the launches are no longer
+  // followed, so they are told to let accesses pass. No more are put in.
+  void stand_down() noexcept;
   void measure(Coverage& coverage);
 
   // Results must be collected before that shutdown, which only the owner of the process can arrange.
@@ -66,6 +69,7 @@ class DeepCheck {
     Twins twins;
     DeepResults results;
     RedZoneCheck zones;
+    std::atomic<bool> has_stood_down{false};
   };
 
   // Null, with the reason noted, if the original must run.

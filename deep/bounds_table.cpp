@@ -86,9 +86,15 @@ void BoundsTable::replace(Range range, std::optional<uint64_t> flags, bool keeps
       std::memmove(table->extents.data() + at + fresh.size(), table->extents.data() + from, kept * sizeof(Extent));
       std::copy(fresh.begin(), fresh.end(), table->extents.begin() + at);
       table->count = static_cast<uint32_t>(at + fresh.size() + kept);
-      table->first_trusted_serial = has_overflowed_ ? UINT32_MAX : first_trusted_serial_;
+      table->first_trusted_serial = serial_to_publish();
     });
   }
+}
+
+void BoundsTable::distrust() {
+  const Lock lock(mutex_);
+  is_distrusted_ = true;
+  for (Table* table : tables_) publish(*table, [&] { table->first_trusted_serial = serial_to_publish(); });
 }
 
 void BoundsTable::added(const Allocation& allocation) {

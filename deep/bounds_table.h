@@ -33,6 +33,9 @@ class BoundsTable : public MemoryMap::Observer {
   // All work up to this number has finished, so what was freed in stream order before it is really gone.
   void work_finished(Sequence sequence);
 
+  // For good, it condemns no access. This allocates nothing.
+  void distrust();
+
   void added(const Allocation& allocation) override;
   void released(const Allocation& allocation, const Release& release) override;
   void forgotten(Range range) override;
@@ -41,11 +44,13 @@ class BoundsTable : public MemoryMap::Observer {
   // Takes out all that the range overlaps. With `keeps_ends`, what sticks out of it stays.
   void replace(Range range, std::optional<uint64_t> flags, bool keeps_ends = false);
 
+  uint32_t serial_to_publish() const { return has_overflowed_ || is_distrusted_ ? UINT32_MAX : first_trusted_serial_; }
+
   mutable std::mutex mutex_;
   const std::unique_ptr<Table> own_;
   std::vector<Table*> tables_;  // the own one first
   uint32_t last_serial_ = 0, first_trusted_serial_ = 0;
-  bool has_overflowed_ = false;
+  bool has_overflowed_ = false, is_distrusted_ = false;
   // Kernels that were launched before a stream-ordered free may still be to run, so its extent stays for now.
   std::map<Address, std::pair<Range, Sequence>> lingering_;
 };

@@ -97,6 +97,19 @@ TEST(deep, a_full_table_condemns_nothing) {
   EXPECT_EQ(both.mirror->first_trusted_serial, UINT32_MAX);
 }
 
+TEST(deep, a_distrusted_table_stays_so_in_every_mirror) {
+  MirroredMap both;
+  both.add(kFirst, 100);
+  EXPECT_EQ(both.mirror->first_trusted_serial, 0);
+  both.table.distrust();
+  EXPECT_EQ(both.mirror->first_trusted_serial, UINT32_MAX);
+  both.add(kSecond, 100);
+  const auto later = std::make_unique<BoundsTable::Table>();
+  both.table.attach(*later);
+  EXPECT_EQ(both.mirror->first_trusted_serial, UINT32_MAX);
+  EXPECT_EQ(later->first_trusted_serial, UINT32_MAX);
+}
+
 // The bounds of `first`, for a kernel with 4,096 bytes at each of kFirst and kSecond.
 Bounds bounds_of(const std::string& code, uint64_t first, uint64_t second = 0, bool in_graph = false) {
   MirroredMap both;
