@@ -28,8 +28,8 @@ bool is_called_by_vendor_library(StackDepot& stacks) {
 void add_gaps(const std::vector<DeepCoverage::Shortfall>& shortfalls, bool are_partial,
               std::vector<std::string>& gaps) {
   constexpr size_t kMostReasons = 8, kLongestName = 120;
-  size_t reasons = 0;
-  for (auto first = shortfalls.begin(); first != shortfalls.end() && reasons < kMostReasons; ++reasons) {
+  auto first = shortfalls.begin();
+  for (size_t reasons = 0; first != shortfalls.end() && reasons < kMostReasons; ++reasons) {
     const auto last = std::find_if(first, shortfalls.end(), [&](const auto& s) { return s.reason != first->reason; });
     const std::string name =
         first->kernel.size() > kLongestName ? first->kernel.substr(0, kLongestName) + "..." : first->kernel;
@@ -39,7 +39,7 @@ void add_gaps(const std::vector<DeepCoverage::Shortfall>& shortfalls, bool are_p
                                : "accesses inside " + kernels + ": " + first->reason);
     first = last;
   }
-  if (reasons == kMostReasons) gaps.emplace_back("more inside kernels, which the JSON report lists");
+  if (first != shortfalls.end()) gaps.emplace_back("more inside kernels, which the JSON report lists");
 }
 
 }  // namespace
@@ -203,6 +203,7 @@ void DeepCheck::after_launch(ThreadState& thread, Status status) {
 }
 
 std::optional<uint64_t> DeepCheck::padded_size(uint64_t bytes) {
+  if (!is_on()) return std::nullopt;
   Workspaces::Held workspaces(state_->workspaces);
   const Workspace* workspace = workspaces.current(services_.devices.current());
   return workspace != nullptr ? state_->zones.size_for(*workspace, bytes) : std::nullopt;

@@ -2,6 +2,13 @@
 // where the driver takes no work of ours, every function here does nothing.
 #pragma once
 
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "checks/deep_results.h"
 #include "checks/kernel_tracker.h"
 #include "checks/red_zone_check.h"

@@ -2,6 +2,12 @@
 // kernels and arguments that it put there.
 #pragma once
 
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
 #include "checks/deep_check.h"
 #include "checks/launch_check.h"
 
@@ -40,7 +46,8 @@ class DeepGraphs {
   using Setter = std::function<bool(NodeHandle, const LaunchRequest&)>;
 
   std::shared_ptr<Graph> find(GraphExecHandle exec);
-  void swap(ThreadState& thread, Graph& graph, size_t place, const GraphNode& node, const Setter& set);
+  // Records the node at this place, and has `set` put its twin in.
+  void swap(ThreadState& thread, Graph& graph, size_t place, const GraphNode& source, const Setter& set);
   // Gives a copy of the source its twins, and has `apply` put that into the executable graph.
   bool swap_in_copy(ThreadState& thread, Graph& graph, GraphHandle source, NodeHandle parent,
                     const std::function<bool(GraphHandle)>& apply);

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <deque>
+#include <map>
+#include <utility>
 
 #include "checks/services.h"
 #include "deep/twins.h"

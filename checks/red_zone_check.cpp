@@ -98,24 +98,27 @@ bool RedZoneCheck::overlaps(Range range) const {
   return after != zones_.begin() && std::prev(after)->second.bytes.overlaps(range);
 }
 
+void RedZoneCheck::read_late(Workspace& workspace, const Zone& zone, Queue& queue) {
+  if (zone.context != workspace.context || late_reads_.size() == Workspace::kLateZones) return;
+  const size_t slot = late_count_ % Workspace::kLateZones;
+  if (!services_.driver.deep().copy(Address::of(workspace.pinned->late_zones[slot].data()), zone.bytes.begin,
+                                    zone.bytes.size, queue.stream.handle))
+    return;
+  late_reads_.push_back({zone, slot, &queue, services_.timeline.issue(queue, workspace.device)});
+  ++late_count_;
+}
+
 void RedZoneCheck::freeing(Workspaces::Held& workspaces, const Allocation& allocation, Queue* queue, const char* call) {
   std::set<Address> due;
   for (const Address address : zones_around(allocation.range)) {
     if (zones_[address].launches_cleared != launch_count()) due.insert(address);
   }
-  if (queue == nullptr) read(workspaces, due, call);
-  Workspace* workspace = queue != nullptr ? workspaces.of(services_.driver.current_context()) : nullptr;
-  for (const Address address : workspace != nullptr ? due : std::set<Address>()) {
-    const Zone& zone = zones_[address];
-    if (zone.owner.id != allocation.id || zone.context != workspace->context ||
-        late_reads_.size() == Workspace::kLateZones)
-      continue;
-    const size_t slot = late_count_ % Workspace::kLateZones;
-    if (!services_.driver.deep().copy(Address::of(workspace->pinned->late_zones[slot].data()), address, zone.bytes.size,
-                                      queue->stream.handle))
-      continue;
-    late_reads_.push_back({zone, slot, queue, services_.timeline.issue(*queue, workspace->device)});
-    ++late_count_;
+  if (queue == nullptr) {
+    read(workspaces, due, call);
+  } else if (Workspace* workspace = workspaces.of(services_.driver.current_context())) {
+    for (const Address address : due) {
+      if (zones_[address].owner.id == allocation.id) read_late(*workspace, zones_[address], *queue);
+    }
   }
   forget(allocation);
 }
@@ -173,16 +176,20 @@ void RedZoneCheck::judge(const Zone& zone, const uint8_t* content, const char* c
   for (uint32_t word = 0; is_one && word < last->words.size() && !finding.argument; ++word) {
     if (blamed->range.contains(Address(last->words[word]))) finding.argument = argument_facts(*last, word);
   }
-  if (!is_one) finding.stack = services_.stacks.capture();
-  if (!is_one) finding.site = "allocated at " + std::to_string(static_cast<uint32_t>(blamed->stack));
-  if (!is_one && !services_.options.sync) finding.hint.kind = Hint::Kind::kRerunWithSync;
-  if (is_one && !last->kernel->program && !last->kernel->is_vendor) finding.hint.kind = Hint::Kind::kRebuildWithPtx;
+  if (is_one) {
+    if (!last->kernel->program && !last->kernel->is_vendor) finding.hint.kind = Hint::Kind::kRebuildWithPtx;
+  } else {
+    finding.stack = services_.stacks.capture();
+    finding.site = "allocated at " + std::to_string(static_cast<uint32_t>(blamed->stack));
+    if (!services_.options.sync) finding.hint.kind = Hint::Kind::kRerunWithSync;
+  }
   finding.red_zone = std::move(facts);
   report_observed(services_, std::move(finding));
 }
 
 void RedZoneCheck::read(Workspaces::Held& workspaces, const std::set<Address>& wanted, const char* call) {
-  for (Workspace* workspace : wanted.empty() ? std::vector<Workspace*>() : workspaces.all()) {
+  if (wanted.empty()) return;
+  for (Workspace* workspace : workspaces.all()) {
     std::vector<Address> own;
     std::copy_if(wanted.begin(), wanted.end(), std::back_inserter(own), [&](Address address) {
       const auto zone = zones_.find(address);

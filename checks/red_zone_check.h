@@ -3,7 +3,10 @@
 #pragma once
 
 #include <deque>
+#include <map>
+#include <optional>
 #include <set>
+#include <vector>
 
 #include "checks/services.h"
 #include "deep/red_zones.h"
@@ -53,6 +56,8 @@ class RedZoneCheck {
   std::vector<Address> zones_around(Range allocation) const;
   void fill(Workspace& workspace, Zone zone, Queue* queue);
   void read(Workspaces::Held& workspaces, const std::set<Address>& wanted, const char* call);
+  // Before a free in stream order, the stream copies the zone out, to be judged once it has come that far.
+  void read_late(Workspace& workspace, const Zone& zone, Queue& queue);
   void judge(const Zone& zone, const uint8_t* content, const char* call);
   bool was_received(const Zone& zone, const Allocation& allocation) const;
 

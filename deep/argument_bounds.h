@@ -3,7 +3,7 @@
 
 #include <functional>
 #include <map>
-#include <memory>
+#include <optional>
 #include <vector>
 
 #include "execution/launch_log.h"

@@ -11,6 +11,9 @@
 namespace ptrguard {
 namespace {
 
+// With no more registers than this, a block of 1,024 threads can be launched.
+constexpr int kFitsEveryBlock = 64;
+
 bool is_users_code(const std::vector<ptx::SourceFrame>& frames) {
   return std::any_of(frames.begin(), frames.end(), [](const ptx::SourceFrame& frame) {
     return !frame.file.empty() && !is_library_header(frame.file);
@@ -35,7 +38,6 @@ ptx::TwinRequest request_for(const ptx::Function& kernel, ptx::Instrumenter& ins
 // The originals are compiled anew too, and must be none the worse for it.
 void require_equal_originals(const ptx::Module& module, ptx::Instrumenter& instrumenter, CodeImage& image,
                              int architecture, const Cubin& compiled) {
-  constexpr int kFitsEveryBlock = 64;
   const std::map<std::string, int> before = image.registers(architecture), after = compiled.registers();
   for (const auto& entry : module.functions()) {
     const std::string symbol(entry.first);
@@ -132,7 +134,6 @@ std::shared_ptr<const CompiledModule> Compiler::in_place(CodeImage& image, int a
     const std::string symbol(kernel.name);
     if (!kernel.is_kernel || !kernel.has_body || !is_wanted(symbol)) continue;
     if (!for_all && instrumenter.tie_to_module(kernel).empty()) continue;
-    constexpr int kFitsEveryBlock = 64;
     const bool has_own_limit = contains(kernel.directives, "ntid");
     const int original = registers.count(symbol) != 0 ? registers.at(symbol) : has_own_limit ? 0 : kFitsEveryBlock;
     requests.push_back(request_for(kernel, instrumenter, original));

@@ -6,7 +6,11 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "deep/disk_cache.h"
 #include "device/driver.h"
@@ -32,7 +36,7 @@ class Compiler {
 
   // Both throw std::runtime_error with a reason for the coverage. `registers` are the original's, or 0.
   std::shared_ptr<const CompiledModule> apart(const Kernel& kernel, int registers);
-  // Null if no kernel of the image needs it. With `for_all`, every kernel is taken to.
+  // Null if no kernel of the image needs it. With `for_all`, every kernel counts as needing it.
   std::shared_ptr<const CompiledModule> in_place(CodeImage& image, int architecture, bool for_all);
 
   void measure(DeepCoverage& coverage) const;

@@ -1,6 +1,9 @@
 #include "deep/red_zones.h"
 
 #include <algorithm>
+#include <string_view>
+
+#include "support/bytes.h"
 
 namespace ptrguard {
 namespace {

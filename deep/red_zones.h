@@ -4,13 +4,16 @@
 // in front of one is the end of the padding of the one before.
 #pragma once
 
-#include <map>
+#include <cstdint>
 #include <vector>
 
-#include "deep/workspace.h"
-#include "execution/launch_log.h"
+#include "execution/timeline.h"
+#include "provenance/allocation.h"
 
 namespace ptrguard {
+
+constexpr uint64_t kLargestZone = 1024;
+constexpr uint8_t kZoneByte = 0xfa;
 
 // The size to ask the driver for. Where the padding is long, only its two ends are zones.
 uint64_t padded_size(uint64_t bytes);

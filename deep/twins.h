@@ -1,11 +1,20 @@
 // The checked twin of each kernel in each context, or the reason why it has none.
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
 #include <set>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "deep/argument_bounds.h"
 #include "deep/compiler.h"
+#include "execution/launch_log.h"
 #include "execution/timeline.h"
 
 namespace ptrguard {

@@ -29,8 +29,8 @@ std::unique_ptr<Workspace> Workspace::make(Driver& driver, int device) {
   Pinned& pinned = *made->pinned;
   std::memset(static_cast<void*>(&pinned), 0, sizeof pinned);
   pinned.zone_pattern.fill(kZoneByte);
+  pinned.tallies[0].key = host_side->value();  // a pinned word to copy it from, which is not yet in use
   // The table is still all zeros, and so serves to clear the device's side. A memset would need a multiprocessor.
-  pinned.tallies[0].key = host_side->value();
   const bool is_ready =
       cuda.copy(made->device_side, Address::of(&pinned.shared.table), offsetof(DeviceSide, table) + 64, *stream) &&
       cuda.copy(made->device_side + offsetof(DeviceSide, host_side), Address::of(&pinned.tallies[0].key), 8, *stream) &&

@@ -1,20 +1,17 @@
 // What deep=1 owns in one context: the memory that rewritten kernels use, and a stream for reading it.
 #pragma once
 
+#include <array>
 #include <chrono>
-#include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 
 #include "deep/bounds_table.h"
+#include "deep/red_zones.h"
 #include "device/driver.h"
 #include "execution/timeline.h"
 
 namespace ptrguard {
-
-constexpr uint64_t kLargestZone = 1024;
-constexpr uint8_t kZoneByte = 0xfa;
 
 class Workspace {
  public:

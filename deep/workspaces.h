@@ -1,6 +1,12 @@
 // The workspace of each context. One lock guards them all, and whatever the checks keep with them.
 #pragma once
 
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
 #include "deep/workspace.h"
 
 namespace ptrguard {
@@ -30,7 +36,7 @@ class Workspaces {
 
   Workspaces(Driver& driver, BoundsTable& table) : driver_(driver), table_(table) {}
 
-  // Both are called with the lock held. The second gets null if the driver would not provide one.
+  // Called with the lock held, and with null if the driver would not provide one.
   std::function<void(Workspace*)> on_made = [](Workspace*) {};
 
  private:

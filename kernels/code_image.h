@@ -1,8 +1,12 @@
 // The code that a module was loaded from: a fatbin, a cubin or PTX. It is unpacked only as far as questions need.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "kernels/cubin.h"
 #include "kernels/fatbin.h"

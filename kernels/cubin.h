@@ -26,7 +26,6 @@ class Cubin {
   int architecture() const;
   // The target of the PTX that it was compiled from, where it says.
   std::optional<int> virtual_architecture() const;
-  bool has_line_information() const { return elf_.section(".debug_line") != nullptr; }
 
   std::map<std::string, Layout> kernels() const;
   // How many each kernel or function uses, by symbol.

@@ -1,9 +1,11 @@
 // Follows modules and kernel handles as the program gets them, and works out a kernel when it is first launched.
 #pragma once
 
-#include <map>
+#include <memory>
 #include <mutex>
+#include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "device/driver.h"
 #include "kernels/embedded_code.h"

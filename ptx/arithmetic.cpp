@@ -7,9 +7,6 @@
 namespace ptrguard::ptx {
 namespace {
 
-constexpr Type kPredicate{1, false, true};
-constexpr Type kU32{32, false, true};
-
 Value within(uint64_t low, uint64_t span) { return {low, span}; }
 
 uint64_t saturating_add(uint64_t a, uint64_t b) { return a + b < a ? UINT64_MAX : a + b; }

@@ -63,9 +63,8 @@ std::string Test::code() const {
   text.line("sub.s64 %pg_b, ", check.bounds.size, ", ", is_sized_late ? "%pg_b" : cat(check.bytes), ";");
   if (check.is_shared) {
     write_shared_offset(check, base_bits, text);
-    text.line(
-        "cvt.u32.u64 %pg_n, %pg_b;\nadd.s32 %pg_n, %pg_n, 1;\nmax.s32 %pg_n, %pg_n, 0;\nsetp.ge.u32 %pg_p, %pg_m, "
-        "%pg_n;");
+    text.line("cvt.u32.u64 %pg_n, %pg_b;\nadd.s32 %pg_n, %pg_n, 1;\nmax.s32 %pg_n, %pg_n, 0;");
+    text.line("setp.ge.u32 %pg_p, %pg_m, %pg_n;");
     if (check.shared_low.empty()) {
       text.line("and.b32 %pg_n, ", check.bounds.tag, ", ", Bounds::kInSharedMemory, ";");
       text.line("setp.ne.and.u32 %pg_p, %pg_n, 0, %pg_p;");

@@ -1,7 +1,10 @@
 // The instructions for one check: the quick comparison, and the call of the judge.
 #pragma once
 
+#include <functional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "ptx/checks.h"
 

@@ -7,7 +7,7 @@
 
 namespace ptrguard::ptx {
 constexpr std::string_view kTwinSuffix = "_ptrguard_checked";
-}
+}  // namespace ptrguard::ptx
 
 namespace ptrguard::ptx::checked {
 

@@ -101,7 +101,7 @@ void ControlFlow::add_effects(const Op& op, Effects& effects) {
     own.may_stop = op.code == Code::kExit || op.code == Code::kTrap;
     own.writes_stack =
         through_pointer && (op.space == Space::kGeneric || op.space == Space::kLocal || op.space == Space::kParam);
-    own.writes_memory = through_pointer && (op.space == Space::kGeneric || op.space == Space::kGlobal);
+    own.writes_memory = through_pointer && may_be_global(op.space);
     own.synchronises = op.synchronises;
   }
   effects.may_stop |= own.may_stop;

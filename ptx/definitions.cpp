@@ -1,7 +1,7 @@
 #include "ptx/definitions.h"
 
 #include <algorithm>
-#include <optional>
+#include <unordered_map>
 
 #include "ptx/accesses.h"
 #include "support/text.h"
@@ -27,16 +27,11 @@ bool keeps_address(uint64_t mask, uint32_t bits) {
 class Reader {
  public:
   Reader(const Module& module, const Function& function, const Body& body)
-      : module_(module), function_(function), body_(body) {
+      : module_(module), function_(function), body_(body), first_words_(first_words_of(function)) {
     for (const Statement& statement : body.statements()) {
       for (const std::string_view result : body.results(statement)) ++times_written_[result];
     }
-    uint32_t word = 0;
-    for (const Variable& parameter : function.parameters) {
-      places_[parameter.name] = {first_words_.size(), 0};
-      first_words_.push_back(word);
-      word += static_cast<uint32_t>(round_up(parameter.size, 8) / 8);
-    }
+    for (size_t i = 0; i < function.parameters.size(); ++i) places_[function.parameters[i].name] = {i, 0};
   }
 
   Definition read(const Statement& instruction, std::string_view result) {
@@ -148,7 +143,7 @@ class Reader {
   const Module& module_;
   const Function& function_;
   const Body& body_;
-  std::vector<uint32_t> first_words_;
+  const std::vector<uint32_t> first_words_;
   std::unordered_map<std::string_view, uint32_t> times_written_;
   std::unordered_map<std::string_view, Place> places_;
 };
@@ -160,6 +155,16 @@ const Variable* bounded_variable(const Module& module, const Body& body, std::st
   if (variable == nullptr) return nullptr;
   if (variable->space == Space::kShared) return variable;
   return variable->space == Space::kGlobal && variable->size != 0 && !variable->is_extern ? variable : nullptr;
+}
+
+std::vector<uint32_t> first_words_of(const Function& kernel) {
+  std::vector<uint32_t> first_words;
+  uint32_t word = 0;
+  for (const Variable& parameter : kernel.parameters) {
+    first_words.push_back(word);
+    word += static_cast<uint32_t>(round_up(parameter.size, 8) / 8);
+  }
+  return first_words;
 }
 
 std::vector<Definition> definitions_in(const Module& module, const Function& function, const Body& body) {

@@ -1,6 +1,7 @@
 // What each instruction of a flattened function makes of the pointers that it may be given.
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "ptx/body.h"
@@ -49,5 +50,13 @@ const Variable* bounded_variable(const Module& module, const Body& body, std::st
 inline bool may_hold_pointer(const Variable& parameter) {
   return parameter.size == sizeof(uint64_t) && parameter.space == Space::kParam;
 }
+
+// A function has one result, so a twin's is widened to hold the bounds after the pointer.
+inline bool returns_bounds(const Function& function) {
+  return function.results.size() == 1 && may_hold_pointer(function.results[0]);
+}
+
+// Where each of a kernel's parameters starts among its argument words.
+std::vector<uint32_t> first_words_of(const Function& kernel);
 
 }  // namespace ptrguard::ptx

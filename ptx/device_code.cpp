@@ -12,7 +12,7 @@ namespace {
 using namespace checked;
 
 // A skipped load gives 0, so a search that has run off its buffer may never end. This is how long it gets.
-constexpr uint64_t kPatienceNanoseconds = 2000000000;
+constexpr uint64_t kPatienceNanoseconds = 2000000000, kPatienceRepeats = 20000;
 
 // Replaces each name in capitals with its value.
 std::string with_constants(std::string_view text) {
@@ -31,6 +31,7 @@ std::string with_constants(std::string_view text) {
       {"SITE_BITS", kSiteBits},
       {"TALLIES", kTallies},
       {"PATIENCE", kPatienceNanoseconds},
+      {"PATIENCE_REPEATS", kPatienceRepeats},
       {"DEVICE_HOST_SIDE", offsetof(DeviceSide, host_side)},
       {"DEVICE_GRAPH_SERIALS", offsetof(DeviceSide, graph_serials)},
       {"DEVICE_TALLIES", offsetof(DeviceSide, tallies)},
@@ -264,7 +265,7 @@ sub.s64 %pg_a, %pg_a, %pg_b;
 setp.gt.and.s64 %pg_p, %pg_a, PATIENCE, %pg_p;
 // A kernel that merely runs long has not repeated the access this often.
 ld.volatile.global.u64 %pg_b, [%pg_c+DEVICE_TALLIES+TALLY_COUNT];
-setp.gt.and.u64 %pg_p, %pg_b, 20000, %pg_p;
+setp.gt.and.u64 %pg_p, %pg_b, PATIENCE_REPEATS, %pg_p;
 @%pg_p st.volatile.global.u32 [%pg_c+DEVICE_TALLIES+TALLY_ENDED], 1;
 st.volatile.global.u32 [%host+HOST_HAS_NEWS], 1;
 @%pg_p exit;
@@ -274,9 +275,10 @@ ret;
 }  // namespace
 
 std::string scratch_declarations() {
-  return ".reg .b64 %pg_a, %pg_b, %pg_c, %pg_d, %pg_e, %pg_f;\n.reg .b32 %pg_m, %pg_n, %pg_bytes;\n.reg .pred %pg_p, "
-         "%pg_q, "
-         "%pg_bad, %pg_fine;\n";
+  return R"(.reg .b64 %pg_a, %pg_b, %pg_c, %pg_d, %pg_e, %pg_f;
+.reg .b32 %pg_m, %pg_n, %pg_bytes;
+.reg .pred %pg_p, %pg_q, %pg_bad, %pg_fine;
+)";
 }
 
 std::string judge_definition() {

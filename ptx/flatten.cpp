@@ -36,7 +36,7 @@ std::vector<Scope> read_scopes(const Body& body) {
       scopes.emplace_back();
     }
     if (statement.kind == Kind::kCloseScope) open.pop_back();
-    if (open.empty() || open.size() > kDeepest) throw FormatError("braces do not match, or are more than 256 deep");
+    if (open.empty() || open.size() - 1 > kDeepest) throw FormatError("braces do not match, or are more than 256 deep");
     if (statement.kind == Kind::kLabel) scopes[open.back()].labels.insert(statement.name);
     for (const Variable& variable : statement.variables) {
       if (variable.space == Space::kRegister && variable.is_vector) throw Unsupported("it declares a vector register");

@@ -1,6 +1,10 @@
 // Which instructions a pass may copy, or run earlier than they are written.
 #pragma once
 
+#include <functional>
+#include <string>
+#include <string_view>
+
 #include "ptx/body.h"
 
 namespace ptrguard::ptx {

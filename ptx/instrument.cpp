@@ -93,8 +93,8 @@ class Instrumenter::Builder {
         std::any_of(function.results.begin(), function.results.end(), is_in_registers))
       return false;
     const CallGraph::Reach uses = calls_.reach_of(function);
-    const bool may_pass_pointer_on = function.results.size() == 1 && may_hold_pointer(function.results[0]) &&
-                                     !starts_with_any(function.name, {"__internal_", "__nv_"});
+    const bool may_pass_pointer_on =
+        returns_bounds(function) && !starts_with_any(function.name, {"__internal_", "__nv_"});
     return uses.has_accesses || uses.calls_through_pointer || may_pass_pointer_on;
   }
 
@@ -122,7 +122,7 @@ class Instrumenter::Builder {
     if (marked.checks.size() > kMostChecks)
       throw Unsupported(
           cat("it has over ", kMostChecks, " accesses in one function, which would take too long to compile"));
-    // A function's callers may count on that as much as it does itself.
+    // A function's callers may count on a warp's lanes keeping step as much as it does itself.
     const bool keeps_step = version_of(module_) >= kVersionWithActiveMask &&
                             (function.is_kernel ? calls_.in_all(function).keeps_step : any_keeps_step());
     if (!keeps_step) marked.body = hoist_loop_checks(Body(marked.body), marked.checks);
@@ -141,10 +141,10 @@ class Instrumenter::Builder {
     // The driver sizes the stack for any other kernel. Here the program has, for frames smaller than a twin's.
     if (calls_.may_recurse(kernel)) throw Unsupported("it may recurse, and its twin would need a larger stack");
     rules_.arguments = {};
-    for (uint32_t i = 0, word = 0;
-         i < kernel.parameters.size() && request.is_integer.size() == kernel.parameters.size(); ++i) {
-      if (request.is_integer[i]) rules_.arguments.integer_words.insert(word);
-      word += static_cast<uint32_t>(round_up(kernel.parameters[i].size, 8) / 8);
+    const std::vector<uint32_t> first_words = first_words_of(kernel);
+    const bool signature_fits = request.is_integer.size() == first_words.size();
+    for (size_t i = 0; signature_fits && i < first_words.size(); ++i) {
+      if (request.is_integer[i]) rules_.arguments.integer_words.insert(first_words[i]);
     }
     const uint64_t room = room_for_parameters(module_, kernel);
     if (room < sizeof(checked::Preamble)) throw Unsupported("its parameters leave no room for one more");

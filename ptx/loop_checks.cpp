@@ -99,7 +99,11 @@ class Hoister {
           (is_plain || reads_argument(*s)) && std::all_of(inputs.begin(), inputs.end(), is_fixed);
       for (const std::string_view result : body_.results(*s)) {
         starts[result] = start;
-        result_is_fixed ? void(fixed.insert(result)) : void(fixed.erase(result));
+        if (result_is_fixed) {
+          fixed.insert(result);
+        } else {
+          fixed.erase(result);
+        }
       }
     }
     for (const auto& entry : starts) {

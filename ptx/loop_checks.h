@@ -5,6 +5,9 @@
 // the assembler to unroll. Otherwise a copy with its checks runs.
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "ptx/checks.h"
 
 namespace ptrguard::ptx {

@@ -200,12 +200,12 @@ class RoutineBuilder {
     return slot;
   }
 
-  void flatten(const Operand& operand, std::vector<Slot>& slots) {
+  void add_slots(const Operand& operand, std::vector<Slot>& slots) {
     if (operand.form == Form::kName || operand.form == Form::kLiteral || operand.form == Form::kOther) {
       slots.push_back(resolve(operand));
     }
     if (operand.form == Form::kOther) return;
-    for (const Operand& element : operand.elements) flatten(element, slots);
+    for (const Operand& element : operand.elements) add_slots(element, slots);
   }
 
   // What an operand names, yet resolve() cannot give: `%rd1+4*2`, `%r1.b0`, or `%rd1+8` outside a modelled address.
@@ -246,9 +246,9 @@ class RoutineBuilder {
 
   void lower_call(const std::vector<Operand>& operands, Op& op) {
     size_t next = 0;
-    if (operands.size() > 1 && operands[0].form == Form::kList) flatten(operands[next++], op.results);
+    if (operands.size() > 1 && operands[0].form == Form::kList) add_slots(operands[next++], op.results);
     const Operand callee = next < operands.size() ? operands[next++] : Operand();
-    if (next < operands.size() && operands[next].form == Form::kList) flatten(operands[next], op.inputs);
+    if (next < operands.size() && operands[next].form == Form::kList) add_slots(operands[next], op.inputs);
     const Function* function = module_.function(callee.name);
     if (function != nullptr && function->has_body && !function->is_kernel) {
       const bool fits =
@@ -278,10 +278,10 @@ class RoutineBuilder {
       if (operand.form == Form::kMemory && modelled_access) {
         set_address(op, operand);  // cp.async names its source last
       } else if (i == 0 && decoded.has_result && operand.form != Form::kMemory) {
-        flatten(operand, op.results);
+        add_slots(operand, op.results);
         if (!results_are_plain(operand)) op.code = Code::kUnknown;
       } else {
-        flatten(operand, op.inputs);
+        add_slots(operand, op.inputs);
       }
     }
     if (modelled_access && op.address.kind == Kind::kNone) op.code = Code::kUnknown;

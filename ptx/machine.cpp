@@ -1,12 +1,13 @@
 #include "ptx/machine.h"
 
+#include <algorithm>
+
 namespace ptrguard::ptx {
 namespace {
 
 using Kind = Slot::Kind;
 
 constexpr size_t kDeepestCall = 64;
-constexpr Type kPredicate{1, false, true};
 // Work that is not an instruction is charged at about its cost, so that the budget bounds time.
 constexpr uint64_t kStepsToStart = 8;
 constexpr uint64_t kRegistersPerStep = 16;

@@ -4,10 +4,10 @@
 // that either way could change and resumes where they meet, which assumes only that loops on the way come to an end.
 #pragma once
 
-#include <map>
-#include <tuple>
+#include <optional>
 #include <unordered_map>
 #include <unordered_set>
+#include <vector>
 
 #include "ptx/arithmetic.h"
 #include "ptx/rehearsal.h"

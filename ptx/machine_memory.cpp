@@ -1,3 +1,5 @@
+// How the Machine loads, stores and records accesses.
+#include <algorithm>
 #include <cstring>
 
 #include "ptx/bit_operations.h"
@@ -9,8 +11,6 @@ namespace {
 constexpr size_t kMostOrigins = 8192;
 constexpr size_t kMostStoredRanges = 32;
 constexpr uint64_t kWidestSpan = uint64_t{1} << 40;
-
-bool may_be_global(Space space) { return space == Space::kGeneric || space == Space::kGlobal; }
 
 }  // namespace
 
@@ -89,7 +89,7 @@ void Machine::store(const Op& op) {
 // Its optional second input says how many of the bytes are really read, or is a predicate that says none are.
 // A 1 could be either, and is taken as unknown.
 void Machine::copy_async(const Op& op) {
-  const Value bytes = widened(op.inputs.empty() ? Value() : read(op.inputs.back()), {32, false, true});
+  const Value bytes = widened(op.inputs.empty() ? Value() : read(op.inputs.back()), kU32);
   if (bytes.is_number() && bytes.bits > 1 && bytes.bits <= 16) {
     record(op, offset_by(read(op.address), op.offset), AccessKind::kRead, static_cast<uint32_t>(bytes.bits));
   } else {

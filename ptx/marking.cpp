@@ -17,10 +17,6 @@ using Kind = Statement::Kind;
 
 constexpr uint32_t kDoubts = Bounds::kLoose | Bounds::kRelative;
 
-// A function has one result, so a twin's is widened to hold the bounds after the pointer.
-bool returns_bounds(const Function& function) {
-  return function.results.size() == 1 && may_hold_pointer(function.results[0]);
-}
 std::string widened_result(std::string_view name) {
   return cat(".param .align 8 .b8 ", name, "[", 8 + sizeof(Bounds), "]");
 }

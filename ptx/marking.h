@@ -4,6 +4,8 @@
 
 #include <functional>
 #include <set>
+#include <string>
+#include <vector>
 
 #include "ptx/checks.h"
 #include "ptx/origins.h"

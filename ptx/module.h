@@ -3,6 +3,7 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 
 #include "ptx/lexer.h"
@@ -24,7 +25,6 @@ class Module {
   std::string_view version() const { return version_; }
   std::string_view target_name() const { return target_name_; }
   bool is_for_debugging() const { return is_for_debugging_; }
-  bool has_line_information() const { return !files_.empty(); }
   const std::unordered_map<std::string_view, Function>& functions() const { return functions_; }
   const std::unordered_map<std::string_view, Variable>& variables() const { return variables_; }
   const Function* function(std::string_view name) const;

@@ -59,7 +59,7 @@ struct Arithmetic {
   int inputs;
 };
 
-constexpr std::array<Arithmetic, 31> kArithmetic{{
+constexpr std::array<Arithmetic, 30> kArithmetic{{
     {"mov", Code::kMove, 1},
     {"add", Code::kAdd, 2},
     {"sub", Code::kSubtract, 2},
@@ -90,17 +90,16 @@ constexpr std::array<Arithmetic, 31> kArithmetic{{
     {"selp", Code::kSelect, 3},
     {"cvt", Code::kConvert, 1},
     {"cvta", Code::kToGeneric, 1},
-    {"mul24", Code::kOpaque, -1},
 }};
 
-bool is_pure(std::string_view name) {
-  return is_one_of(name,
-                   {"addc",     "subc",      "madc", "mad24",    "sad",        "bfind",      "fns",          "szext",
-                    "bmsk",     "dp4a",      "dp2a", "fma",      "rcp",        "sqrt",       "rsqrt",        "sin",
-                    "cos",      "lg2",       "ex2",  "tanh",     "testp",      "set",        "slct",         "copysign",
-                    "mma",      "movmatrix", "mapa", "isspacep", "getctarank", "activemask", "createpolicy", "istypep",
-                    "tex",      "tld4",      "txq",  "suld",     "suq",        "ldmatrix",   "vadd",         "vsub",
-                    "vabsdiff", "vmin",      "vmax", "vshl",     "vshr",       "vmad",       "vset"}) ||
+bool only_writes_results(std::string_view name) {
+  return is_one_of(name, {"addc",     "subc",       "madc",       "mul24",        "mad24",   "sad",       "bfind",
+                          "fns",      "szext",      "bmsk",       "dp4a",         "dp2a",    "fma",       "rcp",
+                          "sqrt",     "rsqrt",      "sin",        "cos",          "lg2",     "ex2",       "tanh",
+                          "testp",    "set",        "slct",       "copysign",     "mma",     "movmatrix", "mapa",
+                          "isspacep", "getctarank", "activemask", "createpolicy", "istypep", "tex",       "tld4",
+                          "txq",      "suld",       "suq",        "ldmatrix",     "vadd",    "vsub",      "vabsdiff",
+                          "vmin",     "vmax",       "vshl",       "vshr",         "vmad",    "vset"}) ||
          (name.size() > 1 && name[0] == 'v' && (name.back() == '2' || name.back() == '4'));  // SIMD video
 }
 
@@ -175,7 +174,7 @@ void decode_copy(std::string_view opcode, Decoded& decoded) {
 void decode_unmodelled(std::string_view opcode, Modifiers& modifiers, Decoded& decoded) {
   Op& op = decoded.op;
   const std::string_view name = modifiers.name;
-  if (is_pure(name) || starts_with(opcode, "wmma.mma")) {
+  if (only_writes_results(name) || starts_with(opcode, "wmma.mma")) {
     op.code = Code::kOpaque;
   } else if (is_one_of(name,
                        {"prefetch", "prefetchu", "nanosleep", "pmevent", "setmaxnreg", "stmatrix", "applypriority"})) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include "ptx/program.h"
 
 namespace ptrguard::ptx {

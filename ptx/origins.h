@@ -2,8 +2,11 @@
 // for a point in it: a register with several origins carries its bounds with it at run time.
 #pragma once
 
+#include <functional>
 #include <set>
+#include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "ptx/definitions.h"
 

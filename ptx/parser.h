@@ -2,6 +2,8 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
+#include <vector>
 
 #include "ptx/lexer.h"
 #include "ptx/syntax.h"

@@ -3,6 +3,8 @@
 
 #include <map>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "ptx/checks.h"
 #include "ptx/origins.h"

@@ -21,8 +21,6 @@ enum FixedNode : uint32_t {
   kFirstOp,
 };
 
-bool may_be_global(Space space) { return space == Space::kGeneric || space == Space::kGlobal; }
-
 bool carries_pointer(const Op& op, size_t input) {
   switch (op.code) {
     case Code::kMultiplyAdd: return input == 2;

@@ -11,6 +11,8 @@ namespace ptrguard::ptx {
 
 enum class Space : uint8_t { kGeneric, kRegister, kParam, kLocal, kShared, kGlobal, kConst, kOther };
 
+constexpr bool may_be_global(Space space) { return space == Space::kGeneric || space == Space::kGlobal; }
+
 struct Variable {
   std::string_view name;
   Space space = Space::kOther;

@@ -1,5 +1,7 @@
 #include "ptx/thread_stack.h"
 
+#include <algorithm>
+
 namespace ptrguard::ptx {
 namespace {
 

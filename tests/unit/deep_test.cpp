@@ -48,7 +48,11 @@ TEST(deep, the_table_follows_the_map) {
   for (int step = 0; step < 2000; ++step) {
     const uint64_t begin = kFirst + random() % 200 * 512;
     const auto live = both.map.live_at(Address(begin));
-    live&& random() % 2 == 0 ? void(both.map.release(*live, {})) : void(both.add(begin, 1 + random() % 1500));
+    if (live && random() % 2 == 0) {
+      both.map.release(*live, {});
+    } else {
+      both.add(begin, 1 + random() % 1500);
+    }
   }
   Extents expected;
   for (const Allocation& a : both.map.live([](const Allocation&) { return true; }))

@@ -146,7 +146,12 @@ TEST(instrument, says_what_it_leaves_unchecked) {
 
 TEST(instrument, gives_the_same_text_every_time) {
   const std::string functions = ".func b() { .reg .b64 a; st.u32 [a], 1; } .func a() { call b, (); }";
-  EXPECT_EQ(rewritten("call a, (); call b, ();", functions).text, rewritten("call a, (); call b, ();", functions).text);
+  const std::string text = rewritten("call b, (); call a, ();", functions).text;
+  EXPECT_EQ(text, rewritten("call b, (); call a, ();", functions).text);
+  // Twins come in the order of their names, and not in that of the calls or of addresses in memory.
+  const size_t second = text.find(".func b_ptrguard_checked");
+  ASSERT_NE(second, std::string::npos);
+  EXPECT_LT(text.find(".func a_ptrguard_checked"), second);
 }
 
 }  // namespace
