@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "checks/call_report.h"
 #include "checks/hints.h"
+#include "checks/verdicts.h"
 #include "provenance/host_heap.h"
 #include "support/text.h"
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "checks/deep_findings.h"
-#include "checks/launch_facts.h"
+#include "checks/verdicts.h"
 
 namespace ptrguard {
 namespace {

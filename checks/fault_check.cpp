@@ -6,6 +6,7 @@
 #include "checks/blame.h"
 #include "checks/launch_facts.h"
 #include "checks/proof.h"
+#include "checks/verdicts.h"
 
 namespace ptrguard {
 namespace {

@@ -1,7 +1,7 @@
 #include "checks/free_check.h"
 
-#include "checks/call_report.h"
 #include "checks/hints.h"
+#include "checks/verdicts.h"
 
 namespace ptrguard {
 

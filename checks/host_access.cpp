@@ -2,7 +2,7 @@
 
 #include "checks/copy_check.h"
 #include "checks/hints.h"
-#include "checks/launch_facts.h"
+#include "checks/verdicts.h"
 
 namespace ptrguard {
 

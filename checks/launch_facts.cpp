@@ -52,27 +52,4 @@ void set_site(Finding& finding) {
   }
 }
 
-FindingId report_observed(Services& services, Finding finding) {
-  const bool aborts =
-      services.options.on_error == OnError::kAbort && services.reporter.standing_of(finding) == Standing::kNew;
-  if (aborts) finding.outcome = Outcome::kAborted;
-  const FindingId id = services.reporter.add(std::move(finding));
-  if (aborts) std::abort();
-  return id;
-}
-
-void apply_leniency(Services& services, Finding& finding, const LaunchRecord* launch) {
-  const bool is_call = finding.access && finding.access->kind == ptx::AccessKind::kCall;
-  finding.host_memory_is_legal =
-      finding.kind == Kind::kHostPointerToKernel && !is_call && services.devices.reads_pageable_memory(finding.device);
-  if (finding.host_memory_is_legal && !services.options.portable) {
-    finding.severity = Severity::kNote;
-    finding.outcome = Outcome::kLegalHere;
-  } else if (!services.driver.runs_kernels() && services.unknown_results.may_explain(finding, launch)) {
-    finding.severity = Severity::kNote;
-    finding.evidence = Evidence::kSuspected;
-    finding.outcome = Outcome::kRestsOnUnknown;
-  }
-}
-
 }  // namespace ptrguard

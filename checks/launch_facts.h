@@ -17,11 +17,4 @@ std::optional<Kind> kind_of_following(Place place);
 // With deep=1 an overflow is one finding for each line of the kernel, however it came to light.
 void set_site(Finding& finding);
 
-// Reports an error that has happened on the GPU, and obeys on_error=abort.
-FindingId report_observed(Services& services, Finding finding);
-
-// Lowers a finding that is not an error here: a host pointer on a GPU that can read it, or anything that may follow
-// from results that no kernel produced.
-void apply_leniency(Services& services, Finding& finding, const LaunchRecord* launch);
-
 }  // namespace ptrguard

@@ -6,6 +6,7 @@
 #include "checks/known_memory.h"
 #include "checks/launch_facts.h"
 #include "checks/suspicion.h"
+#include "checks/verdicts.h"
 
 namespace ptrguard {
 namespace {

@@ -1,7 +1,7 @@
 #include "checks/launch_limits.h"
 
-#include "checks/call_report.h"
 #include "checks/launch_facts.h"
+#include "checks/verdicts.h"
 
 namespace ptrguard {
 namespace {

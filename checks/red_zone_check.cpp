@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "checks/launch_facts.h"
+#include "checks/verdicts.h"
 
 namespace ptrguard {
 namespace {

@@ -62,6 +62,11 @@ bool Sanitizer::collect_in_flight(std::vector<LaunchRecord>& in_flight) {
   return is_whole;
 }
 
+void Sanitizer::turn_off(Check check, const char* call, const char* cause) noexcept {
+  failures.turn_off(check, call, cause, services.reporter);
+  if (failures.is_off(Check::kLaunches)) deep.stand_down();
+}
+
 void Sanitizer::finish() {
   if (services.options.detect_leaks && !failures.is_off(Check::kAll))
     report_leaks(services, lifetimes.never_released());

@@ -21,6 +21,9 @@ class Sanitizer {
   ThreadState& adopt_thread();
   void retire_thread(ThreadState& thread);
 
+  // After a failure of ptrguard's own.
+  void turn_off(Check check, const char* call, const char* cause) noexcept;
+
   // Writes the summary and the complete report.
   void finish();
   // What the process should end with, in place of the program's own. It takes no lock.

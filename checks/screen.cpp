@@ -37,12 +37,11 @@ Screen::Answer Screen::ask(Address word, int device, uint64_t epoch, Provenance&
 
 [[gnu::always_inline]] inline const Screen::Answer& Screen::look_up(Address word, int device, uint64_t epoch,
                                                                     Provenance& provenance, Contents& contents) {
-  Answer& of_page = by_page_[word.value() / kGpuPageBytes % by_page_.size()];
-  if (of_page.holds_for(word, device, epoch)) return of_page;
+  if (of_page(word).holds_for(word, device, epoch)) return of_page(word);
   Answer& of_word = by_word_[Hash().add(word.value()).value() % by_word_.size()];
   if (of_word.holds_for(word, device, epoch)) return of_word;
   of_word = ask(word, device, epoch, provenance, contents);
-  if (of_word.words.size >= kGpuPageBytes / 2) of_page = of_word;
+  if (of_word.words.size >= kGpuPageBytes / 2) of_page(word) = of_word;
   return of_word;
 }
 
@@ -86,6 +85,11 @@ Screen::Answer Screen::ask(Address word, int device, uint64_t epoch, Provenance&
 
   if (candidates_.size() < launch.words.size()) candidates_.resize(launch.words.size());
   const size_t count = map.filter().select(launch.words, candidates_.data());
+  // Fetched side by side, they take the time of one.
+  for (size_t i = 0; i < count; ++i) {
+    __builtin_prefetch(&kernel.words[candidates_[i]]);
+    __builtin_prefetch(&of_page(Address(launch.words[candidates_[i]])));
+  }
   for (size_t i = 0; i < count; ++i) {
     TrackedKernel::Word& word = kernel.words[candidates_[i]];
     if (!word.is_screened || (!has_ptx && !word.is_declared && word.harmless.load(std::memory_order_relaxed))) continue;

@@ -58,6 +58,7 @@ class Screen {
     std::vector<Content*> contents;
   };
 
+  Answer& of_page(Address word) { return by_page_[word.value() / kGpuPageBytes % by_page_.size()]; }
   static Answer ask(Address word, int device, uint64_t epoch, Provenance& provenance, Contents& contents);
   const Answer& look_up(Address word, int device, uint64_t epoch, Provenance& provenance, Contents& contents);
   const std::vector<Content*>& variables_of(ModuleHandle module, uint64_t epoch, Contents& contents);

@@ -21,8 +21,7 @@ struct ThreadState {
     uint64_t epoch = 0;
     std::shared_ptr<TrackedKernel> kernel;
     // What that leads to, so that all of it can be fetched at once.
-    const Kernel* described = nullptr;
-    const void *parameters = nullptr, *words = nullptr;
+    const void *described = nullptr, *parameters = nullptr, *words = nullptr;
   };
 
   // The small things that every launch uses come first, so that they share a page.
@@ -50,7 +49,7 @@ struct ThreadState {
   std::optional<Allocation> variable_in_call;
 
   Screen screen;
-  std::array<KnownKernel, 256> known_kernels;
+  std::array<KnownKernel, 512> known_kernels;
   Repeats repeats;
   StackMemo stack_memo;
 };

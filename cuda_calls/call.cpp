@@ -40,7 +40,7 @@ bool Call::skips_adapter() {
 void Call::note_failure(const char* what) noexcept {
   if (answer != Status::kSuccess) answer.reset();  // what has been done must not be done again
   thread.copying.reset();
-  sanitizer.failures.turn_off(check_in_progress(), name(), what, sanitizer.services.reporter);
+  sanitizer.turn_off(check_in_progress(), name(), what);
 }
 
 }  // namespace ptrguard

@@ -66,7 +66,7 @@ void before_runtime_ends() {
     process->sanitizer.deep.close();
     process->sanitizer.quarantine.inspect_all();
   } catch (const std::exception& error) {
-    process->sanitizer.failures.turn_off(Check::kAll, "exit", error.what(), process->sanitizer.services.reporter);
+    process->sanitizer.turn_off(Check::kAll, "exit", error.what());
   }
   t_context.in_driver_call = false;
 }
@@ -118,8 +118,7 @@ bool join_process() {
     // The records would lack this thread's calls.
     const bool is_first = !g_stands_down.exchange(true);
     if (Process* process = g_process) {
-      process->sanitizer.failures.turn_off(Check::kAll, "a thread's first call", error.what(),
-                                           process->sanitizer.services.reporter);
+      process->sanitizer.turn_off(Check::kAll, "a thread's first call", error.what());
     } else if (is_first) {
       say_why("cannot start, so nothing is checked", error.what());
     }

@@ -22,15 +22,16 @@ struct Parameter {
 };
 
 struct Kernel {
+  // Every launch reads these, so they lie beside the count of the shared_ptr.
+  std::vector<Parameter> parameters;
+  uint32_t word_count = 0;
+  bool has_layout = false;
+
   std::string symbol, name;
   ModuleHandle module{};
   std::string launcher;  // the path of the program or library that first launched it
   bool is_vendor = false;
   int architecture = 0;
-
-  bool has_layout = false;
-  std::vector<Parameter> parameters;
-  uint32_t word_count = 0;
 
   std::shared_ptr<CodeImage> image;  // may be null
   // Both or neither.

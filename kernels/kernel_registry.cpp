@@ -129,9 +129,9 @@ void KernelRegistry::read_code(Kernel& kernel, const std::vector<LoadedObject>& 
   if (auto ptx = kernel.image->ptx(kernel.symbol, kernel.architecture)) kernel.set_ptx(ptx);
 }
 
-std::unique_ptr<Kernel> KernelRegistry::describe(KernelHandle handle, int architecture,
+std::shared_ptr<Kernel> KernelRegistry::describe(KernelHandle handle, int architecture,
                                                  const std::vector<Address>& callers) {
-  auto kernel = std::make_unique<Kernel>();
+  auto kernel = std::make_shared<Kernel>();
   const Name name = name_of(handle);
   const std::vector<LoadedObject> objects = calling_objects(callers);
   kernel->symbol = name.symbol;

@@ -30,7 +30,7 @@ class KernelRegistry {
   ModuleHandle root_of(ModuleHandle module) const;
 
   // `callers` are the return addresses of the launching thread, innermost first.
-  std::unique_ptr<Kernel> describe(KernelHandle handle, int architecture, const std::vector<Address>& callers);
+  std::shared_ptr<Kernel> describe(KernelHandle handle, int architecture, const std::vector<Address>& callers);
 
  private:
   struct Name {
