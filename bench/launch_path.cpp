@@ -37,7 +37,7 @@ struct Program {
   void launch() {
     const std::array<void*, 3> parameters{&out, &in, &count};
     const LaunchRequest request{kKernel, {{1, 1, 1}, {32, 1, 1}, 0}, parameters.data(), nullptr};
-    Repeats::Known* known = sanitizer.launches.find_repeat(thread, request, StreamHandle::kLegacy);
+    const Repeats::Known* known = sanitizer.launches.find_repeat(thread, request, {});
     if (known != nullptr && sanitizer.launches.repeated(thread, *known, Status::kSuccess)) return;
     sanitizer.launches.before(thread, request, {});
     sanitizer.launches.after(thread, kKernel, Status::kSuccess, "launch");
@@ -63,8 +63,8 @@ void measure(benchmark::State& state) {
   }
   ThreadState& thread = program.thread;
   Services& services = program.sanitizer.services;
-  if (thread.launching == nullptr || !thread.launching->rehearser)
-    return state.SkipWithError("the kernel was not understood");
+  TrackedKernel& kernel = *program.sanitizer.kernels.find(thread, Program::kKernel, 0);
+  if (!kernel.rehearser) return state.SkipWithError("the kernel was not understood");
   uint64_t set = 0;
   for ([[maybe_unused]] const auto turn : state) {
     program.use_buffers(set = set + 1 == sets ? 0 : set + 1);
@@ -72,8 +72,7 @@ void measure(benchmark::State& state) {
       program.launch();
     } else {
       thread.launch.words = {program.out, program.in, program.count};
-      benchmark::DoNotOptimize(
-          thread.screen.look(thread.launch, *thread.launching, services.provenance, services.contents).key);
+      benchmark::DoNotOptimize(thread.screen.look(thread.launch, kernel, services.provenance, services.contents).key);
     }
   }
 }

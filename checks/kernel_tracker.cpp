@@ -2,12 +2,6 @@
 
 namespace ptrguard {
 
-ThreadState::KnownKernel KernelTracker::learn(KernelHandle handle, int device, uint64_t epoch) {
-  const std::shared_ptr<TrackedKernel> tracked = look_up(handle, device);
-  const Kernel* described = tracked->kernel.get();
-  return {handle, device, epoch, tracked, described, described->parameters.data(), tracked->words.data()};
-}
-
 std::shared_ptr<TrackedKernel> KernelTracker::look_up(KernelHandle handle, int device) {
   {
     const std::lock_guard<std::mutex> lock(mutex_);

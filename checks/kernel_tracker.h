@@ -15,16 +15,11 @@ class KernelTracker {
 
   // The reference holds until this thread's next call.
   const std::shared_ptr<TrackedKernel>& find(ThreadState& thread, KernelHandle handle, int device) {
+    ThreadState::KnownKernel& known =
+        thread.known_kernels[Hash().add(static_cast<uint64_t>(handle)).value() % thread.known_kernels.size()];
     const uint64_t epoch = epoch_.load(std::memory_order_acquire);
-    // Two places for each kernel, or a step's hundred kernels would keep pushing each other out.
-    const size_t place = Hash().add(static_cast<uint64_t>(handle)).value() % thread.known_kernels.size();
-    ThreadState::KnownKernel& first = thread.known_kernels[place];
-    const bool is_taken = first.handle != handle && first.epoch == epoch;
-    ThreadState::KnownKernel& known = is_taken ? thread.known_kernels[place ^ 1] : first;
-    if (known.handle != handle || known.device != device || known.epoch != epoch) known = learn(handle, device, epoch);
-    __builtin_prefetch(known.described);
-    __builtin_prefetch(known.parameters);
-    __builtin_prefetch(known.words);
+    if (known.handle != handle || known.device != device || known.epoch != epoch)
+      known = {handle, device, epoch, look_up(handle, device)};
     return known.kernel;
   }
 
@@ -33,7 +28,6 @@ class KernelTracker {
   void forget(const std::function<bool(KernelHandle, int device, const Kernel&)>& test);
 
  private:
-  ThreadState::KnownKernel learn(KernelHandle handle, int device, uint64_t epoch);
   std::shared_ptr<TrackedKernel> look_up(KernelHandle handle, int device);
 
   Services& services_;

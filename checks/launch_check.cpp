@@ -46,8 +46,9 @@ LaunchCheck::LaunchCheck(Services& services, KernelTracker& kernels, LaunchJudge
 [[gnu::hot]] bool LaunchCheck::before(ThreadState& thread, const LaunchRequest& request, Stream stream) {
   begin(thread, stream);
   if (request.kernel == KernelHandle{}) return true;
-  const uint64_t epoch = verdict_epoch();
+  const Repeats::Identity identity{request.kernel, kernels_.epoch(), stream.device};
   const std::shared_ptr<TrackedKernel>& tracked = kernels_.find(thread, request.kernel, stream.device);
+  const uint64_t epoch = verdict_epoch(tracked->rehearser != nullptr);
   const Kernel& kernel = *tracked->kernel;
   LaunchRecord& launch = thread.launch;
   if (launch.kernel != tracked->kernel) launch.kernel = tracked->kernel;
@@ -85,10 +86,8 @@ LaunchCheck::LaunchCheck(Services& services, KernelTracker& kernels, LaunchJudge
       return false;
     }
     expose_memory(thread.screen.last(), *tracked, launch);
-    // With several GPUs, finding the current one takes longer than all the rest.
-    if (launch.stack_reused && !judgement.has_findings && (judgement.rehearsed || !tracked->rehearser) &&
-        !thread.screen.last().has_suspects() && !services_.devices.several())
-      thread.repeats.note(request.kernel, tracked, launch, epoch);
+    if (launch.stack_reused && judgement.is_settled && request.extra == nullptr)
+      thread.repeats.note_cleared(identity, tracked, launch, epoch, services_.map().filter());
   } else {
     expose_all();
   }
@@ -103,26 +102,43 @@ LaunchCheck::LaunchCheck(Services& services, KernelTracker& kernels, LaunchJudge
   return true;
 }
 
-[[gnu::hot]] bool LaunchCheck::repeated(ThreadState& thread, Repeats::Known& known, Status status) noexcept {
-  for (const Counter counter : {Counter::kLaunchesSeen, Counter::kLaunchesChecked, known.counter})
-    thread.counters.add(counter);
-  if (status != Status::kSuccess) return false;
-  LaunchRecord& launch = known.launch;
-  launch.time = coarse_now();
-  launch.sequence = services_.timeline.issue(*launch.queue, launch.device);
+// On a failure here or in `repeated`, the ordinary way meets the same one, and deals with it.
+[[gnu::hot]] const Repeats::Known* LaunchCheck::find_repeat(ThreadState& thread, const LaunchRequest& request,
+                                                            Stream stream) noexcept {
+  const Repeats::Known* known = thread.repeats.find({request.kernel, kernels_.epoch(), stream.device});
+  if (known == nullptr || services_.timeline.any_capture()) return nullptr;
+  LaunchRecord& launch = thread.launch;
+  launch.shape = request.shape;
   try {
-    thread.log.append(launch);
-  } catch (const std::exception&) {  // the ordinary way meets the same failure, and deals with it
-    return false;
+    if (!known->gather(request.parameters, launch.words) ||
+        !thread.repeats.was_cleared(*known, launch, verdict_epoch(known->has_ptx), services_.map().filter()))
+      return nullptr;
+    begin(thread, stream);
+  } catch (const std::exception&) {
+    return nullptr;
   }
-  return true;
+  launch.stack = known->stack;
+  launch.stack_reused = true;
+  if (!known->has_ptx) services_.contents.expose_all();
+  return known;
 }
 
-void LaunchCheck::adopt(ThreadState& thread, const Repeats::Known& known) {
-  thread.launch = known.launch;
-  thread.launch.time = coarse_now();
-  thread.launching = known.kernel.get();
-  thread.to_watch.clear();
+[[gnu::hot]] bool LaunchCheck::repeated(ThreadState& thread, const Repeats::Known& known, Status status) noexcept {
+  thread.counters.add(Counter::kLaunchesSeen);
+  thread.counters.add(Counter::kLaunchesChecked);
+  thread.counters.add(known.has_ptx ? Counter::kLaunchesRehearsed : Counter::kLaunchesWithoutPtx);
+  LaunchRecord& launch = thread.launch;
+  if (status == Status::kSuccess) {
+    launch.sequence = services_.timeline.issue(*launch.queue, launch.device);
+    try {
+      thread.log.append(launch, known.kernel);
+      return true;
+    } catch (const std::exception&) {
+    }
+  }
+  launch.kernel = known.kernel;
+  thread.launching = known.tracked.get();
+  return false;
 }
 
 [[gnu::hot]] void LaunchCheck::expose_all() {
@@ -157,7 +173,7 @@ void LaunchCheck::adopt(ThreadState& thread, const Repeats::Known& known) {
   if (status != Status::kSuccess && !(launches_block_ && is_fault(status))) return;
   LaunchRecord& launch = thread.launch;
   launch.sequence = services_.timeline.issue(*launch.queue, launch.device);
-  thread.log.append(launch);
+  thread.log.append(launch, launch.kernel);
   watch_.after_launch(thread, launch);
   if (launches_block_ && status == Status::kSuccess) launch.queue->complete(services_.timeline.now());
   if (waits) wait_for(*launch.queue, call);

@@ -19,14 +19,10 @@ class LaunchCheck {
   bool before(ThreadState& thread, const LaunchRequest& request, Stream stream);
   void after(ThreadState& thread, KernelHandle handle, Status status, const char* call);
 
-  // In place of both, for a launch that only repeats a cleared one. `repeated` follows the driver's answer. If it
-  // returns false, the launch is to be adopted as the thread's, and `after` is to follow.
-  Repeats::Known* find_repeat(ThreadState& thread, const LaunchRequest& request, StreamHandle stream) const {
-    Repeats::Known* known = thread.repeats.find(request, stream, verdict_epoch());
-    return known != nullptr && known->launch.thread == thread.id && !services_.timeline.any_capture() ? known : nullptr;
-  }
-  bool repeated(ThreadState& thread, Repeats::Known& known, Status status) noexcept;
-  static void adopt(ThreadState& thread, const Repeats::Known& known);
+  // In place of both, for a launch that only repeats a cleared one; null for any other. `repeated` follows the
+  // driver's answer, and if it returns false, `after` is to follow too.
+  const Repeats::Known* find_repeat(ThreadState& thread, const LaunchRequest& request, Stream stream) noexcept;
+  bool repeated(ThreadState& thread, const Repeats::Known& known, Status status) noexcept;
 
   // The steps that the launch of a graph shares. Both work on the thread's `launch`.
   void begin(ThreadState& thread, Stream stream);
@@ -41,8 +37,10 @@ class LaunchCheck {
   bool describe_node(std::shared_ptr<const Kernel> kernel, const LaunchRequest& request, LaunchRecord& launch);
 
  private:
-  // Each of these only ever grows, so their sum changes with any of them.
-  uint64_t verdict_epoch() const { return services_.map().epoch() + services_.contents.epoch() + kernels_.epoch(); }
+  // Each part only ever grows, so the sum changes with either. Without PTX, only addresses matter in an upload.
+  uint64_t verdict_epoch(bool has_ptx) const {
+    return services_.map().epoch() + (has_ptx ? services_.contents.epoch() : services_.contents.address_epoch());
+  }
   // Where a launch with these arguments was captured into a graph.
   StackId capture_site(const LaunchRecord& launch);
   void note_capture(const LaunchRecord& launch);

@@ -40,7 +40,7 @@ void LaunchJudge::take_stack(LaunchRecord& launch) {
   const Screening& screening = thread.screen.look(launch, *kernel, services_.provenance, services_.contents);
   const bool has_ptx = kernel->rehearser != nullptr;
   if ((!has_ptx && !screening.has_suspects()) || kernel->cleared.contains(screening.key))
-    return {false, false, has_ptx};
+    return {false, false, has_ptx, true};
   if (kernel->has_memos.load(std::memory_order_relaxed)) {
     // Without PTX the verdict depends on which arguments are bad, not on their values.
     if (const auto known = recall(launch, *kernel, has_ptx ? screening.key : screening.pattern)) return *known;

@@ -10,7 +10,8 @@ namespace ptrguard {
 struct Judgement {
   bool refuse = false;
   bool has_findings = false;
-  bool rehearsed = false;  // now, or with the same key before
+  bool rehearsed = false;   // now, or with the same key before
+  bool is_settled = false;  // the screen was enough, and will be for the same launch again
 };
 
 class LaunchJudge {

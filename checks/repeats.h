@@ -1,14 +1,16 @@
 // A loop that is bound by its launches mostly makes the same ones over and over. While nothing has changed that a
-// verdict rests on, such a launch is only compared with the last, counted and logged.
+// verdict rests on, a launch that agrees with a cleared one in every word that matters is only counted and logged.
+//
+// Between two launches of a kernel a framework empties the processor's caches, so what counts here is how few places
+// in memory a launch touches: one entry for its kernel, and one line of keys.
 #pragma once
 
 #include <array>
-#include <cstring>
-#include <utility>
+#include <bitset>
 
 #include "checks/tracked_kernel.h"
 #include "execution/launch_log.h"
-#include "reporter/coverage.h"
+#include "provenance/address_filter.h"
 #include "support/hash.h"
 
 namespace ptrguard {
@@ -16,66 +18,60 @@ namespace ptrguard {
 // One thread's.
 class Repeats {
  public:
-  static constexpr size_t kMostParameters = 16, kMostWords = 32;
+  static constexpr size_t kMostParameters = 32, kMostWords = 512;
 
-  struct alignas(64) Known {
+  // Which kernel a launch is of. The epoch is that of the tracker, since handles are reused.
+  struct Identity {
     KernelHandle handle{};
-    StreamHandle stream{};
-    uint64_t epoch = 0;  // of all that its verdict rests on
-    uint64_t last_sight = 0;
-    uint8_t count = 0;
-    Counter counter = Counter::kLaunchesRehearsed;
-    std::array<uint8_t, kMostParameters> sizes{};
-    LaunchRecord launch;
-    std::shared_ptr<TrackedKernel> kernel;
+    uint64_t epoch = 0;
+    int device = 0;
+
+    bool operator==(const Identity& other) const {
+      return handle == other.handle && epoch == other.epoch && device == other.device;
+    }
   };
 
-  Known* find(const LaunchRequest& request, StreamHandle stream, uint64_t epoch) {
-    Known& known = slot_of(request.kernel);
-    if (known.handle != request.kernel || known.stream != stream || known.epoch != epoch ||
-        (request.parameters == nullptr && known.count != 0) ||
-        std::memcmp(&known.launch.shape, &request.shape, sizeof(Shape)) != 0)
-      return nullptr;
-    const uint64_t* word = known.launch.words.data();
-    for (size_t i = 0; i < known.count; word += (known.sizes[i++] + 7) / 8) {
-      const void* value = request.parameters[i];
-      const size_t size = known.sizes[i];
-      // The two usual sizes compile to one comparison.
-      if (value == nullptr || (size == 8   ? std::memcmp(value, word, 8)
-                               : size == 4 ? std::memcmp(value, word, 4)
-                                           : std::memcmp(value, word, size)) != 0)
-        return nullptr;
-    }
-    return &known;
-  }
+  struct alignas(64) Known {
+    Identity identity;
+    std::shared_ptr<const Kernel> kernel;
+    StackId stack = StackId::kNone;
+    uint16_t parameter_count = 0, word_count = 0;
+    bool has_ptx = false;
+    std::array<uint16_t, kMostParameters> sizes{};
+    std::bitset<kMostWords> matters;
+    std::shared_ptr<TrackedKernel> tracked;
 
-  // For a launch that was cleared. It is kept the second time in a row, so one that never repeats costs a hash.
-  void note(KernelHandle handle, const std::shared_ptr<TrackedKernel>& kernel, const LaunchRecord& launch,
-            uint64_t epoch) {
-    const std::vector<Parameter>& parameters = launch.kernel->parameters;
-    if (parameters.size() > kMostParameters || launch.words.size() >= kMostWords) return;
-    Hash sight;
-    for (const uint64_t word : launch.words) sight.add(word);
-    Known& known = slot_of(handle);
-    sight.add(static_cast<uint64_t>(handle)).add(epoch).add(launch.shape.grid.x);
-    if (std::exchange(known.last_sight, sight.value()) != sight.value()) return;
-    known.handle = handle;
-    known.stream = launch.queue->stream.handle;
-    known.epoch = epoch;
-    known.count = static_cast<uint8_t>(parameters.size());
-    known.counter = kernel->rehearser ? Counter::kLaunchesRehearsed : Counter::kLaunchesWithoutPtx;
-    for (size_t i = 0; i < parameters.size(); ++i) known.sizes[i] = static_cast<uint8_t>(parameters[i].size);
-    known.launch = launch;
-    known.launch.stack_reused = true;
-    known.kernel = kernel;
+    // False if the launch does not supply them all.
+    bool gather(void* const* parameters, std::vector<uint64_t>& words) const;
+  };
+
+  // Null unless a launch of this kernel has been noted.
+  const Known* find(const Identity& identity) {
+    const Known& known = place_of(identity);
+    return known.identity == identity ? &known : nullptr;
   }
+  // `epoch` is that of all else that the verdict rests on.
+  bool was_cleared(const Known& known, const LaunchRecord& launch, uint64_t epoch, const AddressFilter& filter);
+  void note_cleared(const Identity& identity, const std::shared_ptr<TrackedKernel>& kernel, const LaunchRecord& launch,
+                    uint64_t epoch, const AddressFilter& filter);
 
  private:
-  Known& slot_of(KernelHandle handle) {
-    return known_[Hash().add(static_cast<uint64_t>(handle)).value() % known_.size()];
-  }
+  // The latest first.
+  struct alignas(64) Keys {
+    std::array<uint64_t, 8> values{};
+  };
 
-  std::array<Known, 32> known_;
+  // A kernel has two places, or a step's hundred kernels would keep pushing each other out.
+  Known& place_of(const Identity& identity) {
+    const size_t place = Hash().add(static_cast<uint64_t>(identity.handle)).value() % known_.size();
+    const Identity& first = known_[place].identity;
+    return known_[first == identity || first.epoch != identity.epoch ? place : place ^ 1];
+  }
+  uint64_t key_of(const Known& known, const LaunchRecord& launch, uint64_t epoch, const AddressFilter& filter);
+
+  std::array<uint32_t, kMostWords> candidates_{};
+  std::array<Keys, 256> cleared_;
+  std::array<Known, 512> known_;
 };
 
 }  // namespace ptrguard

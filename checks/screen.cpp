@@ -11,12 +11,6 @@ uint64_t nonzero_bytes(uint64_t word) {
 
 uint64_t pair(uint32_t a, uint32_t b) { return uint64_t{a} << 32 | b; }
 
-void add_shape(Hash& hash, const Shape& shape) {
-  hash.add(pair(shape.grid.x, shape.block.x))
-      .add(pair(shape.grid.y << 16 | shape.grid.z, shape.block.y << 16 | shape.block.z));
-  hash.add(shape.shared_bytes);
-}
-
 }  // namespace
 
 Screen::Answer Screen::ask(Address word, int device, uint64_t epoch, Provenance& provenance, Contents& contents) {
@@ -85,14 +79,9 @@ Screen::Answer Screen::ask(Address word, int device, uint64_t epoch, Provenance&
 
   if (candidates_.size() < launch.words.size()) candidates_.resize(launch.words.size());
   const size_t count = map.filter().select(launch.words, candidates_.data());
-  // Fetched side by side, they take the time of one.
-  for (size_t i = 0; i < count; ++i) {
-    __builtin_prefetch(&kernel.words[candidates_[i]]);
-    __builtin_prefetch(&of_page(Address(launch.words[candidates_[i]])));
-  }
   for (size_t i = 0; i < count; ++i) {
     TrackedKernel::Word& word = kernel.words[candidates_[i]];
-    if (!word.is_screened || (!has_ptx && !word.is_declared && word.harmless.load(std::memory_order_relaxed))) continue;
+    if (!word.is_screened || (!has_ptx && word.is_known_leftover())) continue;
     const uint64_t value = launch.words[word.index];
     const Answer& answer = look_up(Address(value), launch.device, epoch, provenance, contents);
     if (answer.content != nullptr) result_.contents.push_back({answer.content, &word});

@@ -15,13 +15,11 @@ namespace ptrguard {
 
 // One host thread's. When the thread ends, the next new one takes it over, with its counts and its log.
 struct ThreadState {
-  struct alignas(64) KnownKernel {
+  struct KnownKernel {
     KernelHandle handle{};
     int device = 0;
     uint64_t epoch = 0;
     std::shared_ptr<TrackedKernel> kernel;
-    // What that leads to, so that all of it can be fetched at once.
-    const void *described = nullptr, *parameters = nullptr, *words = nullptr;
   };
 
   // The small things that every launch uses come first, so that they share a page.
@@ -48,9 +46,9 @@ struct ThreadState {
   const char* copying_call = nullptr;
   std::optional<Allocation> variable_in_call;
 
+  Repeats repeats;
   Screen screen;
   std::array<KnownKernel, 512> known_kernels;
-  Repeats repeats;
   StackMemo stack_memo;
 };
 

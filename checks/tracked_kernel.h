@@ -23,6 +23,9 @@ struct TrackedKernel {
     std::atomic<bool> harmless{false};  // it has held a suspect in a launch that completed
     std::atomic<bool> held_device_pointer{false};
     std::atomic<uint8_t> false_leads{0};  // times that it looked like an address and was none of the host's
+
+    // Then it is screened no more, unless there is PTX to say what the kernel does with it.
+    bool is_known_leftover() const { return !is_declared && harmless.load(std::memory_order_relaxed); }
   };
   struct DecidingWord {
     uint32_t index = 0;
@@ -36,7 +39,7 @@ struct TrackedKernel {
 
   explicit TrackedKernel(std::shared_ptr<const Kernel> described);
 
-  // What every launch reads lies together: in a training step it has left the cache since the last.
+  // What the screen reads lies together: in a training step it has left the cache since the last launch.
   const std::shared_ptr<const Kernel> kernel;
   std::vector<Word> words;
   std::unique_ptr<ptx::Rehearser> rehearser;  // null without PTX

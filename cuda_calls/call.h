@@ -90,16 +90,13 @@ class Call {
   const char* own_name() const { return spec_.name; }
   Level level() const { return spec_.level; }
 
-  static StreamHandle meaning_of(StreamHandle handle, const CallSpec& spec) {
-    return handle != StreamHandle::kDefault ? handle
-           : spec.per_thread                ? StreamHandle::kPerThread
-                                            : StreamHandle::kLegacy;
+  // For the calling thread, which has joined the process.
+  static Stream meaning_of(StreamHandle handle, const CallSpec& spec) {
+    if (handle == StreamHandle::kDefault) handle = spec.per_thread ? StreamHandle::kPerThread : StreamHandle::kLegacy;
+    return {handle, handle == StreamHandle::kPerThread ? t_context.state->id : 0,
+            t_context.process->sanitizer.services.devices.current()};
   }
-
-  Stream stream(StreamHandle handle) const {
-    handle = meaning_of(handle, spec_);
-    return {handle, handle == StreamHandle::kPerThread ? thread.id : 0, sanitizer.services.devices.current()};
-  }
+  Stream stream(StreamHandle handle) const { return meaning_of(handle, spec_); }
 
   Sanitizer& sanitizer;
   ThreadState& thread;

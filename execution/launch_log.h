@@ -55,8 +55,9 @@ class LaunchLog {
   static constexpr size_t kCapacity = 2048;
   static constexpr size_t kWordsKept = 64;
 
-  // Records are reused in place, so in the steady state this allocates nothing.
-  [[gnu::hot]] void append(const LaunchRecord& launch) {
+  // Records are reused in place, so in the steady state this allocates nothing. The kernel comes apart, since each
+  // copy of its pointer writes to memory that threads share.
+  [[gnu::hot]] void append(const LaunchRecord& launch, const std::shared_ptr<const Kernel>& kernel) {
     const std::lock_guard<SpinLock> lock(lock_);
     while (count_ > 0 && !records_[first_].in_flight()) pop();
     if (count_ == 0) first_ = 0;
@@ -67,6 +68,7 @@ class LaunchLog {
     }
     const size_t index = (first_ + count_++) % kCapacity;
     if (index == records_.size()) records_.emplace_back();
+    if (records_[index].kernel != kernel) records_[index].kernel = kernel;
     copy(launch, records_[index]);
     // The driver's own work leaves little in the cache, and the next record was last touched long ago.
     if (index + 2 < records_.size()) {
@@ -96,7 +98,6 @@ class LaunchLog {
   }
 
   static void copy(const LaunchRecord& from, LaunchRecord& to) {
-    if (to.kernel != from.kernel) to.kernel = from.kernel;  // the count that threads share stays untouched
     if (to.nodes != from.nodes) to.nodes = from.nodes;
     to.words.assign(from.words.data(), from.words.data() + std::min(from.words.size(), kWordsKept));
     to.shape = from.shape;

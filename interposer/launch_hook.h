@@ -1,5 +1,5 @@
-// The hook for launches, which spares one that only repeats the last (see checks/repeats.h) all that other calls go
-// through.
+// The hook for launches, which spares one that only repeats a cleared one (see checks/repeats.h) all that other calls
+// go through.
 #pragma once
 
 #include "cuda_calls/launch_adapters.h"
@@ -13,13 +13,17 @@ template <typename... Arguments>
                                                                   const LaunchRequest& request, StreamHandle stream,
                                                                   void (*adapter)(Call&, Arguments...),
                                                                   Arguments... arguments) {
-  if (t_context.process == nullptr || t_context.in_driver_call || real == nullptr) return std::nullopt;
+  if (!t_context.is_routine || t_context.in_driver_call || real == nullptr) return std::nullopt;
   Sanitizer& sanitizer = t_context.process->sanitizer;
+  if (sanitizer.failures.any()) return std::nullopt;
   ThreadState& thread = *t_context.state;
-  Repeats::Known* known = sanitizer.launches.find_repeat(thread, request, Call::meaning_of(stream, spec));
-  if (known == nullptr || sanitizer.failures.any()) return std::nullopt;
 
   t_context.in_driver_call = true;
+  const Repeats::Known* known = sanitizer.launches.find_repeat(thread, request, Call::meaning_of(stream, spec));
+  if (known == nullptr) {
+    t_context.in_driver_call = false;
+    return std::nullopt;
+  }
   const Status status = reinterpret_cast<Status (*)(Arguments...)>(real)(arguments...);
   const bool is_logged = sanitizer.launches.repeated(thread, *known, status);
   t_context.in_driver_call = false;
@@ -28,10 +32,7 @@ template <typename... Arguments>
     return status;
   }
   Call call(spec, real);
-  call.leave(status, [&] {
-    sanitizer.launches.adopt(thread, *known);
-    adapter(call, arguments...);
-  });
+  call.leave(status, [&] { adapter(call, arguments...); });
   return status;
 }
 

@@ -74,15 +74,7 @@ size_t Kernel::parameter_of(uint32_t word) const {
       source = packed.data() + parameter.offset;
     }
     if (source == nullptr) return false;
-    uint64_t* destination = words + parameter.first_word;
-    if (parameter.size == kWordBytes) {
-      std::memcpy(destination, source, kWordBytes);
-    } else if (parameter.size == sizeof(uint32_t)) {
-      *destination = read_at<uint32_t>({static_cast<const char*>(source), sizeof(uint32_t)}, 0);
-    } else {
-      destination[(parameter.size - 1) / kWordBytes] = 0;
-      std::memcpy(destination, source, parameter.size);
-    }
+    copy_argument(source, parameter.size, words + parameter.first_word);
   }
   return true;
 }

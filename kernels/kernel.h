@@ -1,6 +1,7 @@
 // What is known of one kernel on one kind of GPU.
 #pragma once
 
+#include <cstring>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -10,6 +11,7 @@
 #include "device/driver.h"
 #include "kernels/code_image.h"
 #include "ptx/summary.h"
+#include "support/bytes.h"
 
 namespace ptrguard {
 
@@ -21,8 +23,21 @@ struct Parameter {
   std::string type;  // empty where the name is not mangled
 };
 
+// Pads it with zeros to whole words, and returns the word after them. The two usual sizes take no call.
+inline uint64_t* copy_argument(const void* source, uint32_t size, uint64_t* words) {
+  uint64_t* const end = words + round_up(size, ptx::kWordBytes) / ptx::kWordBytes;
+  if (size == ptx::kWordBytes) {
+    std::memcpy(words, source, ptx::kWordBytes);
+  } else if (size == sizeof(uint32_t)) {
+    *words = read_at<uint32_t>({static_cast<const char*>(source), sizeof(uint32_t)}, 0);
+  } else if (size != 0) {
+    end[-1] = 0;
+    std::memcpy(words, source, size);
+  }
+  return end;
+}
+
 struct Kernel {
-  // Every launch reads these, so they lie beside the count of the shared_ptr.
   std::vector<Parameter> parameters;
   uint32_t word_count = 0;
   bool has_layout = false;

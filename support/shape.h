@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "support/hash.h"
+
 namespace ptrguard {
 
 struct Dim3 {
@@ -21,5 +23,13 @@ struct Shape {
 struct GpuThread {
   Dim3 block{0, 0, 0}, thread{0, 0, 0};
 };
+
+inline void add_shape(Hash& hash, const Shape& shape) {
+  const auto pair = [](uint32_t a, uint32_t b) { return uint64_t{a} << 32 | b; };
+  hash.add(pair(shape.grid.x, shape.block.x))
+      .add(pair(shape.grid.y, shape.block.y))
+      .add(pair(shape.grid.z, shape.block.z));
+  hash.add(shape.shared_bytes);
+}
 
 }  // namespace ptrguard

@@ -27,6 +27,39 @@ const long* far_index() {
   return index;
 }
 
+// Launches that were seen before take a shorter way, on which a harmless leftover no longer counts.
+int* repeat_launches() {
+  int* memory = device<int>(32);
+  for (int i = 0; i < 10; ++i) {
+    if (i == 3) OK(cudaDeviceSynchronize());
+    store_tag<<<1, 1>>>(View{on_host + i, memory});
+    harmless<<<1, 1>>>(memory);
+  }
+  return memory;
+}
+
+void free_after_repeats() {
+  int* memory = repeat_launches();
+  OK(cudaFree(memory));
+  harmless<<<1, 1>>>(memory);
+}
+
+void pointer_after_repeats() {
+  repeat_launches();
+  harmless<<<1, 1>>>(on_host);
+}
+
+void member_after_repeats() {
+  repeat_launches();
+  store_tag<<<1, 1>>>(View{on_host, on_host + 2});
+}
+
+void fault_after_repeats() {
+  const long* index = far_index();
+  int* memory = repeat_launches();
+  crash_by_index<<<1, 1>>>(memory, index);
+}
+
 int main(int argc, char** argv) {
   return run_scenario(argc, argv,
                       {
@@ -50,6 +83,10 @@ int main(int argc, char** argv) {
                            [] {
                              crash_beside_mirror<<<1, 1>>>(View{on_host, device<int>(32)}, far_index());
                            }},
+                          {"free_after_repeats", free_after_repeats},
+                          {"pointer_after_repeats", pointer_after_repeats},
+                          {"member_after_repeats", member_after_repeats},
+                          {"fault_after_repeats", fault_after_repeats},
                           {"assert", [] { crash_by_assert<<<1, 1>>>(on_host); }},
                       });
 }

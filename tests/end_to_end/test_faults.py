@@ -38,6 +38,19 @@ class Faults(ScenarioTest):
         origins = [argument["pointer"]["origin"] for argument in finding["fault"]["in_flight"][0]["arguments"]]
         self.assertEqual(origins, ["host-static", "device", "device"])
 
+    def test_a_change_after_repeats_is_judged(self):
+        for name, kind in (("free_after_repeats", "use-after-free"), ("pointer_after_repeats", "host-pointer-to-kernel")):
+            with self.subTest(name):
+                self.assertEqual([finding["kind"] for finding in self.fault(name).findings if "argument" in finding], [kind])
+
+    def test_a_harmless_member_does_not_excuse_the_next(self):
+        self.needs_gpu()
+        finding = self.fault("member_after_repeats").finding
+        self.assertEqual((finding["kind"], finding["argument"]["offset"]), ("host-pointer-to-kernel", 8))
+
+    def test_repeats_are_listed_as_in_flight(self):
+        self.assertEqual(self.in_flight(self.fault("fault_after_repeats").finding), 7 * ["store_tag", "harmless"] + ["crash_by_index"])
+
     def test_an_assert_is_no_pointer_error(self):
         errors = [finding for finding in self.fault("assert", code=710).findings if finding["severity"] == "error"]
         self.assertEqual([(finding["kind"], finding["fault"]["code"]) for finding in errors], [("kernel-fault", 710)])
