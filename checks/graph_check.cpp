@@ -1,6 +1,7 @@
 #include "checks/graph_check.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "checks/copy_check.h"
 
@@ -116,7 +117,7 @@ void GraphCheck::node_enabled(GraphExecHandle handle, NodeHandle node, bool enab
     if (transfer.handle != node) continue;
     transfer.is_enabled = enabled;
     graph->has_disabled_nodes = true;
-    graph->judged_at = 0;
+    graph->judged_at = graph->contents_seen = 0;
   }
   const auto known =
       std::find_if(graph->nodes.begin(), graph->nodes.end(), [&](const Node& n) { return n.handle == node; });
@@ -177,10 +178,13 @@ bool GraphCheck::judge(ThreadState& thread, Graph& graph) {
 
 // What kernels may write is doubted from then on, but a copy reaches constant memory too.
 void GraphCheck::forget_what_it_overwrites(Graph& graph) {
-  if (graph.contents_seen == services_.contents.epoch()) return;
-  for (const TransferNode& node : graph.transfers)
-    services_.contents.overwritten(node.transfer.extent(node.transfer.to));
-  graph.contents_seen = services_.contents.epoch();
+  const uint64_t epoch = services_.contents.epoch();
+  if (std::exchange(graph.contents_seen, epoch) == epoch) return;
+  for (const TransferNode& node : graph.transfers) {
+    const auto target = node.is_enabled ? services_.map().live_at(node.transfer.to.first()) : std::nullopt;
+    if (target && target->kind == MemoryKind::kVariable)
+      services_.contents.overwritten(node.transfer.extent(node.transfer.to));
+  }
 }
 
 bool GraphCheck::before_launch(ThreadState& thread, GraphExecHandle handle, Stream stream) {

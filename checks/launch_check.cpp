@@ -106,7 +106,7 @@ LaunchCheck::LaunchCheck(Services& services, KernelTracker& kernels, LaunchJudge
 [[gnu::hot]] const Repeats::Known* LaunchCheck::find_repeat(ThreadState& thread, const LaunchRequest& request,
                                                             Stream stream) noexcept {
   const Repeats::Known* known = thread.repeats.find({request.kernel, kernels_.epoch(), stream.device});
-  if (known == nullptr || services_.timeline.any_capture()) return nullptr;
+  if (known == nullptr || services_.timeline.any_capture() || is_impossible(request.shape)) return nullptr;
   LaunchRecord& launch = thread.launch;
   launch.shape = request.shape;
   try {

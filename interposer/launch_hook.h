@@ -20,11 +20,11 @@ template <typename... Arguments>
 
   t_context.in_driver_call = true;
   const Repeats::Known* known = sanitizer.launches.find_repeat(thread, request, Call::meaning_of(stream, spec));
-  if (known == nullptr) {
+  const Status status = known != nullptr ? reinterpret_cast<Status (*)(Arguments...)>(real)(arguments...) : Status{};
+  if (known == nullptr || status == Status::kOutOfMemory) {  // the ordinary way can make room
     t_context.in_driver_call = false;
     return std::nullopt;
   }
-  const Status status = reinterpret_cast<Status (*)(Arguments...)>(real)(arguments...);
   const bool is_logged = sanitizer.launches.repeated(thread, *known, status);
   t_context.in_driver_call = false;
   if (is_logged) {

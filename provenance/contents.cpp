@@ -157,6 +157,7 @@ void Contents::confirm(Address piece, std::string bytes) {
   if (known.bytes != bytes) {
     known.upload = {};  // a kernel has written here, so the copy no longer explains these bytes
     known.bytes = std::move(bytes);
+    if (known.has_addresses) ++address_epoch_;
     content->version_ = ++clock_;
   }
   known.upload.source_settled = true;

@@ -72,7 +72,7 @@ class Contents {
   bool has_variables() const { return variables_.load(std::memory_order_relaxed) != 0; }
   // Changes whenever more is known.
   uint64_t epoch() const { return clock_.load(std::memory_order_relaxed); }
-  // Changes with every upload that holds an address.
+  // Changes with every upload that holds an address, and when such a one is found changed.
   uint64_t address_epoch() const { return address_epoch_.load(std::memory_order_relaxed); }
   Content* of(const Allocation& allocation);
   std::vector<Content*> of_module(ModuleHandle module);

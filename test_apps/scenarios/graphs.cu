@@ -35,7 +35,7 @@ struct Graph {
 };
 
 // The GPU stays busy for longer than ptrguard waits to read memory back.
-void copy_node_mends_a_constant() {
+void copy_node_mends_a_constant(bool is_enabled) {
   static int* pointer = on_host;
   OK(cudaMemcpyToSymbol(target, &pointer, sizeof pointer));
   pointer = device<int>(32);
@@ -45,6 +45,8 @@ void copy_node_mends_a_constant() {
   OK(cudaGetSymbolAddress(&constant, target));
   OK(cudaGraphAddMemcpyNode1D(&copy, graph.graph, nullptr, 0, constant, &pointer, sizeof pointer,
                               cudaMemcpyHostToDevice));
+  graph.instantiate();
+  if (!is_enabled) OK(cudaGraphNodeSetEnabled(graph.exec, copy, 0));
   graph.launch();
   linger<<<1, 1>>>(2'000'000'000);
   mark_target<<<1, 32>>>();
@@ -100,7 +102,8 @@ int main(int argc, char** argv) {
                              OK(cudaGraphNodeSetEnabled(graph.exec, graph.node, 0));
                              graph.launch();
                            }},
-                          {"copy_node_mends_a_constant", copy_node_mends_a_constant},
+                          {"copy_node_mends_a_constant", [] { copy_node_mends_a_constant(true); }},
+                          {"disabled_copy_node", [] { copy_node_mends_a_constant(false); }},
                           {"never_launched", [] { Graph(on_host).instantiate(); }},
                       });
 }

@@ -213,6 +213,7 @@ class Graphs(ScenarioTest):
 
     def test_copy_node_outdates_an_upload(self):
         self.assert_clean(self.scenario("copy_node_mends_a_constant"))
+        self.assert_verdict(self.scenario("disabled_copy_node").finding, HOST)
 
 
 if __name__ == "__main__":
