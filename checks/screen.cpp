@@ -89,10 +89,10 @@ Screen::Answer Screen::ask(Address word, int device, uint64_t epoch, Provenance&
     if (!word.may_be_followed) continue;
     if (answer.standing != Standing::kLive) {
       result_.suspects.push_back(&word);
-      key.add(value + static_cast<uint64_t>(answer.standing));
+      key.add(value).add(pair(word.index, static_cast<uint32_t>(answer.standing)));
       pattern.add(pair(word.index, static_cast<uint32_t>(answer.standing) << 8));
     } else if (has_ptx) {
-      key.add(answer.extent);
+      key.add(answer.extent + word.index);
       pattern.add(pair(word.index, value % 16));
     } else if (!word.held_device_pointer.load(std::memory_order_relaxed)) {
       word.held_device_pointer.store(true, std::memory_order_relaxed);
