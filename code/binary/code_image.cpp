@@ -242,9 +242,24 @@ const CodeImage::HiddenPtx& CodeImage::hidden_ptx(const FatbinEntry& cubin) {
   return hidden_[&cubin] = std::move(hidden);
 }
 
+// Where inputs define a weak function in different ways, only the cubin shows which of them runs.
+std::shared_ptr<const ptx::Module> CodeImage::as_the_linker_chose(int architecture) {
+  const auto is_in_doubt = [&](const ptx::LinkPart& part) {
+    return std::any_of(part.replaced.begin(), part.replaced.end(), [&](std::string_view name) {
+      const ptx::Function* function = joined_inputs(architecture)->function(name);
+      return function == nullptr || !function->has_body;
+    });
+  };
+  const std::vector<ptx::LinkPart>& parts = link_parts(architecture);
+  const FatbinEntry* cubin = cubin_entry(architecture);
+  return cubin != nullptr && std::any_of(parts.begin(), parts.end(), is_in_doubt) ? hidden_ptx(*cubin).inside : nullptr;
+}
+
 FoundPtx CodeImage::find_ptx(const std::string& kernel, int architecture) {
   const Lock lock(mutex_);
   if (const auto entry = entry_with(kernel, architecture)) {
+    if (const auto chosen = as_the_linker_chose(architecture); defines_kernel(chosen, kernel))
+      return {chosen, CodeSource::kPtxInCubin};
     const auto joined = with_other_inputs(entry, architecture);
     return {defines_kernel(joined, kernel) ? joined : entry, CodeSource::kPtxEntry};
   }
@@ -297,6 +312,7 @@ std::shared_ptr<const ptx::Module> CodeImage::whole_ptx(int architecture) {
 
 std::shared_ptr<const ptx::Module> CodeImage::gathered_ptx(int architecture) {
   const Lock lock(mutex_);
+  if (const auto chosen = as_the_linker_chose(architecture)) return chosen;
   if (!link_parts(architecture).empty()) return joined_inputs(architecture);
   const FatbinEntry* cubin = cubin_entry(architecture);
   if (cubin == nullptr) return nullptr;

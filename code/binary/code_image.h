@@ -99,6 +99,8 @@ class CodeImage {
   std::shared_ptr<const ptx::Module> entry_with(const std::string& kernel, int architecture);
   const std::vector<ptx::LinkPart>& link_parts(int architecture);
   std::shared_ptr<const ptx::Module> joined_inputs(int architecture);
+  // Null unless the inputs' own PTX leaves that in doubt.
+  std::shared_ptr<const ptx::Module> as_the_linker_chose(int architecture);
   std::shared_ptr<const ptx::Module> with_other_inputs(const std::shared_ptr<const ptx::Module>& entry,
                                                        int architecture);
   const HiddenPtx& hidden_ptx(const FatbinEntry& cubin);

@@ -1,4 +1,8 @@
+#ifdef SAME_ROWS
+#define ROW_LENGTH 32
+#else
 #define ROW_LENGTH 4096
+#endif
 #include "hidden.h"
 
 __device__ int table[8];

@@ -74,7 +74,8 @@ def build(source, *flags):
     text = source.read_text()
     link = re.search(r"^// link: (.*)", text, re.M)
     command = ["nvcc", "-std=c++17", "-w", f"-I{ROOT}/include", str(source), *flags, *shlex.split(link[1] if link else "")]
-    headers = [path.read_text() for path in (*sorted(APPS.glob("scenarios/*.h")), *ROOT.glob("include/*.h"))]
+    others = [Path(word) for word in flags if str(word).endswith((".cu", ".c"))]
+    headers = [path.read_text() for path in (*sorted(APPS.glob("scenarios/*.h")), *ROOT.glob("include/*.h"), *others)]
     binary = CACHE / f"{source.stem}-{hashlib.sha1(repr((text, headers, command)).encode()).hexdigest()[:10]}"
     CACHE.mkdir(parents=True, exist_ok=True)
     with open(f"{binary}.lock", "w") as lock:

@@ -57,11 +57,11 @@ class Linked(ScenarioTest):
             with self.subTest(name):
                 self.assert_verdict(self.linked(name).finding, OUT_OF_BOUNDS)
 
-    def test_deep_mode_copies_no_replaced_function(self):
+    def test_deep_mode_copies_the_function_that_replaces_a_weak_one(self):
         self.needs_gpu()
-        result = self.linked("replaced", "deep=1:cache=off")
+        result = self.linked("replaced", "deep=1:check_proven=1:cache=off")
         self.assert_clean(result)
-        self.assertIn("linked from elsewhere", result.err)
+        self.assertEqual(result.report["coverage"]["launches_deep"], 1)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ class InsideTheCubin(ScenarioTest):
     has_entry, code = False, "ptx-in-cubin"
 
     def program(self):
-        return self.binary("-rdc=true", str(APPS / "scenarios/hidden_other.cu"), ptx=self.has_entry)
+        flags = ["-DSAME_ROWS"] if self.has_entry else []
+        return self.binary("-rdc=true", *flags, str(APPS / "scenarios/hidden_other.cu"), ptx=self.has_entry)
 
     def overflow(self, name):
         finding = self.scenario(name, binary=self.program()).finding
@@ -65,10 +66,12 @@ class ChosenByTheLinker(ScenarioTest):
     source = "hidden.cu"
 
     def test_the_weak_function_that_runs_keeps_its_proofs(self):
-        program = self.binary("-rdc=true", str(APPS / "scenarios/hidden_other.cu"), ptx=False)
-        finding = self.scenario("short_rows", binary=program).finding
-        self.assert_verdict(finding, OUT_OF_BOUNDS)
-        self.assertEqual(int(finding["access"]["address"], 16) - int(finding["pointer"]["address"], 16), 63 * 4)
+        for has_entry in (False, True):
+            with self.subTest(has_entry=has_entry):
+                program = self.binary("-rdc=true", str(APPS / "scenarios/hidden_other.cu"), ptx=has_entry)
+                finding = self.scenario("short_rows", binary=program).finding
+                self.assert_verdict(finding, OUT_OF_BOUNDS)
+                self.assertEqual(int(finding["access"]["address"], 16) - int(finding["pointer"]["address"], 16), 63 * 4)
 
 
 @unittest.skipUnless(HAS_COMPILERS, "NVRTC or nvJitLink is missing")
