@@ -109,26 +109,39 @@ bool may_release(void* block, const char* function) {
   if (!is_early(block) && ready() && may_release(block, "free or delete")) g_next.free(block);
 }
 
-// Blocks must all come and go through these hooks. They do not if the program has its own allocator, if one that is
-// loaded has its own operator delete, or under a sanitizer, which checks these bounds itself.
-bool sees_every_block() {
+// Blocks must all come and go through these hooks. They do not if an allocator that is loaded has its own operator
+// delete, or under a sanitizer, which checks these bounds itself.
+bool may_see_every_block() {
   const auto object_of = [](void* scope, const char* symbol) {
     const auto place = object_at(Address::of(find_symbol(scope, symbol)));
     return place ? place->object.path : std::string();
   };
   if (find_symbol(RTLD_DEFAULT, "__asan_init") != nullptr || find_symbol(RTLD_DEFAULT, "__tsan_init") != nullptr)
     return false;
-  return is_own_library(object_of(RTLD_DEFAULT, "free")) &&
-         object_of(RTLD_DEFAULT, "_ZdlPv") != object_of(RTLD_NEXT, "free");
+  return object_of(RTLD_DEFAULT, "_ZdlPv") != object_of(RTLD_NEXT, "free");
+}
+
+// Nor if the program has its own allocator. Where its functions lie does not tell: a program that is not position
+// independent, such as Debian's Python, has a stub for each whose address it takes.
+bool sees_a_block(HostHeap& heap) {
+  void* block = find_function<void*(size_t)>(RTLD_DEFAULT, "malloc")(1);
+  const Address address = Address::of(block);
+  const bool saw_it_come = heap.block_at(address).has_value();
+  find_function<void(void*)>(RTLD_DEFAULT, "free")(block);
+  return saw_it_come && !heap.block_at(address);
 }
 
 __attribute__((constructor)) void start_tracking() {
   const char* options = std::getenv(kOptionsVariable);
   if (options == nullptr || strcasestr(options, "deep") == nullptr || !parse_options(options).options.deep ||
-      !sees_every_block())
+      !may_see_every_block())
     return;
   set_tracked_heap(new HostHeap);
   g_next.only_forwards = false;
+  if (!sees_a_block(*tracked_heap())) {
+    g_next.only_forwards = true;
+    return set_tracked_heap(nullptr);
+  }
   pthread_atfork([] { tracked_heap()->lock_all(); }, [] { tracked_heap()->unlock_all(); },
                  [] { tracked_heap()->unlock_all(); });
 }

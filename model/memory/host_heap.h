@@ -1,7 +1,6 @@
 // The bounds of the host's heap blocks, kept with deep=1 from the allocator hooks.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <map>
 #include <optional>
@@ -12,9 +11,16 @@
 
 namespace ptrguard {
 
-// Its own nodes come from the heap too, so the hooks must not report the allocations that are made inside it.
+// A framework allocates thousands of small blocks in a step, so those take no lock and no search: the size of each
+// stands in a shadow of the memory, at the place of its start. The others are in a map. Its nodes come from the heap
+// too, so the hooks must not report the allocations that are made inside it.
 class HostHeap {
  public:
+  HostHeap();
+  HostHeap(const HostHeap&) = delete;
+  HostHeap& operator=(const HostHeap&) = delete;
+  ~HostHeap();
+
   void add(Range block);
   // Returns whether a block started there.
   bool remove(Address begin);
@@ -25,18 +31,20 @@ class HostHeap {
   void unlock_all();
 
  private:
-  // Small blocks are spread over shards by the region that they start in, so threads seldom meet.
-  static constexpr uint64_t kRegionBytes = 1 << 20;
+  using Mark = std::atomic<uint16_t>;  // 0, a small block's size plus 1, or kInMap
+  static constexpr uint16_t kLargestSmall = 4096, kInMap = UINT16_MAX;
+  static constexpr uint64_t kGrain = 16, kRegionBytes = 1 << 26, kRegions = (uint64_t{1} << 48) / kRegionBytes;
+  static constexpr uint64_t kMarksOfARegion = kRegionBytes / kGrain;
 
-  struct Shard {
-    SpinLock lock{LockRank::kHostHeap};
-    std::map<Address, uint64_t> sizes;
-  };
+  // Null if its region has no shadow.
+  Mark* mark_of(Address address) const;
+  void make_shadow_of(Address address);
+  std::optional<Range> small_block_at(Address address) const;
+  std::optional<Range> large_block_at(Address address);
 
-  Shard& shard_of(Address address) { return small_[address.value() / kRegionBytes % small_.size()]; }
-
-  std::array<Shard, 61> small_;
-  Shard large_;
+  std::atomic<Mark*>* const shadows_;  // by region; null if there was no memory for them
+  SpinLock lock_{LockRank::kHostHeap};
+  std::map<Address, uint64_t> large_;
   std::optional<ThreadFlag::Scope> forking_;
 };
 

@@ -3,7 +3,7 @@
 import signal
 import unittest
 
-from harness import ScenarioTest, alone_on_the_gpu, not_under_a_sanitizer, places
+from harness import APPS, ScenarioTest, alone_on_the_gpu, not_under_a_sanitizer, places
 
 
 class MemoryCalls(ScenarioTest):
@@ -37,6 +37,12 @@ class MemoryCalls(ScenarioTest):
     def test_host_heap_bounds_need_deep(self):
         self.expect("row_pointers", "copy-out-of-bounds", "heap block of 24 bytes", "table of rows", options="deep=1")
         self.assert_clean(self.scenario("row_pointers"))
+
+    @not_under_a_sanitizer
+    def test_a_program_with_a_stub_for_free_has_host_heap_bounds(self):
+        taker = APPS / "scenarios/takes_free.c"
+        result = self.scenario("row_pointers", "deep=1", self.binary("-Xcompiler=-fno-pie,-no-pie", str(taker)))
+        self.assertIn("heap block of 24 bytes", " ".join(result.err.split()))
 
     def test_fault_inside_a_copy(self):
         result = self.scenario("host_side_faults")
