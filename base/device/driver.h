@@ -84,6 +84,8 @@ class Driver {
   virtual int device_count() = 0;
   virtual std::optional<int> attribute(int device, DeviceAttribute attribute) = 0;
   virtual uint64_t total_memory(int device) = 0;
+  // Of the current device.
+  virtual std::optional<uint64_t> free_memory() = 0;
   virtual int current_device() = 0;
   virtual Context current_context() = 0;
   virtual bool primary_context_active(int device) = 0;

@@ -155,6 +155,10 @@ inline void destroy_graph(Call& call, GraphExecHandle exec) {
   if (call.entering()) call.publish(DestroyingGraph{exec});
 }
 
+inline void upload_graph(Call& call, GraphExecHandle exec, StreamHandle /*stream*/) {
+  if (call.entering()) call.publish(UploadingGraph{exec});
+}
+
 inline void launch_graph(Call& call, GraphExecHandle exec, StreamHandle stream) {
   if (call.entering()) return call.publish(LaunchingGraph{exec, call.stream(stream)});
   call.publish(GraphLaunchReturned{exec, call.status()});

@@ -73,6 +73,7 @@ GraphNode::Kind kind_without_parameters(abi::NodeType type) {
   X(copy_node, cuGraphMemcpyNodeGetParams, NodeHandle, abi::Copy3D*)                               \
   X(memset_node, cuGraphMemsetNodeGetParams, NodeHandle, abi::MemsetNode*)                         \
   X(recorded_event, cuGraphEventRecordNodeGetEvent, NodeHandle, EventHandle*)                      \
+  X(memory_info, cuMemGetInfo_v2, size_t*, size_t*)                                                \
   X(total_memory, cuDeviceTotalMem_v2, size_t*, int)                                               \
   X(function_attribute, cuFuncGetAttribute, int*, KernelAttribute, KernelHandle)                   \
   X(function_of, cuKernelGetFunction, KernelHandle*, KernelHandle)                                 \
@@ -131,6 +132,11 @@ int RealDriver::device_count() {
 std::optional<int> RealDriver::attribute(int device, DeviceAttribute attribute) {
   int value = 0;
   return cuda_->device_attribute.succeeds(&value, attribute, device) ? std::make_optional(value) : std::nullopt;
+}
+
+std::optional<uint64_t> RealDriver::free_memory() {
+  size_t bytes = 0, total = 0;
+  return cuda_->memory_info.succeeds(&bytes, &total) ? std::make_optional<uint64_t>(bytes) : std::nullopt;
 }
 
 uint64_t RealDriver::total_memory(int device) {

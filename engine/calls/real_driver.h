@@ -29,6 +29,7 @@ class RealDriver : public Driver {
   int device_count() override;
   std::optional<int> attribute(int device, DeviceAttribute attribute) override;
   uint64_t total_memory(int device) override;
+  std::optional<uint64_t> free_memory() override;
   std::optional<int> kernel_attribute(KernelHandle kernel, KernelAttribute attribute) override;
   std::optional<int> resident_blocks(KernelHandle kernel, const Shape& shape) override;
   Status synchronize_context() override;

@@ -43,7 +43,7 @@ SUBSCRIBER(LaunchCheck,     launches,         options, driver, stacks, map, cont
                                               unwritten, uses)
 SUBSCRIBER(GraphCheck,      graph_launches,   options, driver, stacks, provenance, map, contents, timeline,
                                               unknown_results, verdicts, judge, copies, transfer_effects, watch, graphs,
-                                              launches, unwritten)
+                                              launches, unwritten, quarantine)
 SUBSCRIBER(GraphOrder,      graph_order,      map, clocks, ledger, graphs, order, uses, races, captured_calls)
 
 // These make calls in the program's place, so they follow all that may refuse one. Red zones are read before the

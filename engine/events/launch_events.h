@@ -64,6 +64,9 @@ struct NodeEnabled {
 struct DestroyingGraph {
   GraphExecHandle exec;
 };
+struct UploadingGraph {
+  GraphExecHandle exec;
+};
 struct LaunchingGraph {
   GraphExecHandle exec;
   Stream stream;

@@ -37,6 +37,7 @@ class FakeDriver : public Driver {
     return std::nullopt;
   }
   uint64_t total_memory(int /*device*/) override { return uint64_t{16} << 30; }
+  std::optional<uint64_t> free_memory() override { return total_memory(0); }
   int current_device() override { return 0; }
   Context current_context() override { return kContext; }
   bool primary_context_active(int /*device*/) override { return true; }

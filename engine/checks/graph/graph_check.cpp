@@ -202,12 +202,25 @@ void GraphCheck::note_unknown_results_of(const TrackedGraph& graph) {
   for (const Transfer& transfer : outline.transfers) transfer_effects_.note_unknown_results(transfer);
 }
 
+// A graph's own allocations get their memory when it is launched or uploaded. Once that has failed, it always will.
+void GraphCheck::make_room_for(TrackedGraph& graph) {
+  uint64_t bytes = 0;
+  {
+    const Lock lock(graph.mutex);
+    update_outline(graph);
+    if (graph.judged_at == map_.release_epoch()) return;
+    for (const Range allocation : graph.outline.allocations) bytes += allocation.size;
+  }
+  if (bytes != 0 && !timeline_.any_capture()) quarantine_.make_room_for(bytes);
+}
+
 bool GraphCheck::goes_ahead(ThreadState& thread, GraphExecHandle handle, Stream stream) {
   launches_.begin(thread, stream);
   if (timeline_.is_capturing(stream)) return true;  // it becomes a child of the graph being captured
   LaunchRecord& launch = thread.launch;
   if (options_.sync) launches_.wait_for(*launch.queue, "sync=1");
   const auto graph = graphs_.find(handle);
+  make_room_for(*graph);
   const Lock lock(graph->mutex);
   update_outline(*graph);
   launch.stack = graph->stack;

@@ -12,6 +12,7 @@
 #include "engine/checks/launch/launch_check.h"
 #include "engine/checks/launch/launch_judge.h"
 #include "engine/checks/memory/copy_check.h"
+#include "engine/checks/memory/quarantine_check.h"
 #include "engine/checks/records/transfer_effects.h"
 #include "engine/checks/unknown_results.h"
 #include "engine/checks/verdicts.h"
@@ -28,7 +29,7 @@ class GraphCheck {
   GraphCheck(const Options& options, Driver& driver, StackDepot& stacks, Provenance& provenance, MemoryMap& map,
              Contents& contents, Timeline& timeline, UnknownResults& unknown_results, Verdicts& verdicts,
              LaunchJudge& judge, CopyCheck& copies, TransferEffects& transfer_effects, Watch& watch,
-             GraphTracker& graphs, LaunchCheck& launches, UnwrittenCheck& unwritten)
+             GraphTracker& graphs, LaunchCheck& launches, UnwrittenCheck& unwritten, QuarantineCheck& quarantine)
       : options_(options),
         driver_(driver),
         stacks_(stacks),
@@ -44,8 +45,10 @@ class GraphCheck {
         watch_(watch),
         graphs_(graphs),
         launches_(launches),
-        unwritten_(unwritten) {}
+        unwritten_(unwritten),
+        quarantine_(quarantine) {}
 
+  void on(const UploadingGraph& event) { make_room_for(*graphs_.find(event.exec)); }
   Answer on(const LaunchingGraph& event, Caller& caller) {
     return goes_ahead(caller.thread, event.exec, event.stream) ? std::nullopt : Answer(Status::kInvalidValue);
   }
@@ -55,6 +58,7 @@ class GraphCheck {
   using Outline = TrackedGraph::Outline;
 
   void update_outline(TrackedGraph& graph);
+  void make_room_for(TrackedGraph& graph);
   // Returns whether it was rehearsed outside the budget.
   bool judge_kernel(ThreadState& thread, LaunchRecord& launch, TrackedGraph::KernelNotes& kernel,
                     LaunchJudge::Budget budget);
@@ -82,6 +86,7 @@ class GraphCheck {
   GraphTracker& graphs_;
   LaunchCheck& launches_;
   UnwrittenCheck& unwritten_;
+  QuarantineCheck& quarantine_;
   std::atomic<int> first_launch_waivers_{0};
 };
 

@@ -243,9 +243,17 @@ void QuarantineCheck::give_up(Range within) {
   give_addresses_back(is_within);
 }
 
-// A mere address takes no memory, so a graph keeps those that it has.
 Answer QuarantineCheck::on(const RunningOutOfMemory& /*event*/, const Caller& caller) {
-  if (!may_fit(caller)) return std::nullopt;
+  return may_fit(caller) && make_room() ? Answer(Status::kSuccess) : std::nullopt;
+}
+
+void QuarantineCheck::make_room_for(uint64_t bytes) {
+  constexpr uint64_t kForRounding = 64 << 20;
+  if (driver_.accepts_work() && driver_.free_memory().value_or(UINT64_MAX) < bytes + kForRounding) make_room();
+}
+
+// A mere address takes no memory, so a graph keeps those that it has.
+bool QuarantineCheck::make_room() {
   bool has_made_room = stream_ordered_.give_all_back();
   has_made_room |= decoys_.give_all_back();
   for (const HeldBlock& block : held_blocks_.take([](const HeldBlock&) { return true; })) {
@@ -257,7 +265,7 @@ Answer QuarantineCheck::on(const RunningOutOfMemory& /*event*/, const Caller& ca
     has_made_room = true;
   }
   has_made_room |= give_addresses_back([&](const HeldBlock& block) { return !has_address_of_a_graph(block); });
-  return has_made_room ? Answer(Status::kSuccess) : std::nullopt;
+  return has_made_room;
 }
 
 bool QuarantineCheck::holds(Address address) const {

@@ -69,6 +69,8 @@ class QuarantineCheck {
   void on(const FreeMemoryTold& event) { event.bytes += withheld_bytes(); }
   void on(const ReservingAt& event) { give_up(event.wanted); }
   Answer on(const RunningOutOfMemory& event, const Caller& caller);
+  // Ahead of a call that cannot be made again if it runs out of memory.
+  void make_room_for(uint64_t bytes);
 
   void on(const LettingContextGo& event) {
     if (event.by != LettingContextGo::By::kRelease) inspect_all();
@@ -108,6 +110,8 @@ class QuarantineCheck {
   uint64_t withheld_bytes();
   // False only if the allocation would fail with an empty quarantine too.
   bool may_fit(const Caller& caller);
+  // Returns whether there was anything to give back.
+  bool make_room();
   void give_up(Range within);
   void inspect_all();
   void contexts_ended(const std::function<bool(const Allocation&)>& is_gone);
