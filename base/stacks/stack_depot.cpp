@@ -53,7 +53,7 @@ StackId StackDepot::capture(StackMemo* memo, Use use) {
   std::vector<Address> unkept;
   StackId id = capture_native(memo, unkept);
   if (memo == nullptr) python_.follow_loader();
-  if (python_.has_interpreter()) id = add_python(id, unkept);
+  if (python_.has_interpreter()) id = add_python(id, unkept, use);
   if (id != StackId::kNone) return id;
   return use == Use::kHistory ? keep_shortened(unkept) : keep_recent(unkept);
 }
@@ -72,12 +72,19 @@ StackId StackDepot::capture_python() {
   return id;
 }
 
-__attribute__((noinline)) StackId StackDepot::add_python(StackId native, std::vector<Address>& unkept) {
+__attribute__((noinline)) StackId StackDepot::add_python(StackId native, std::vector<Address>& unkept, Use use) {
+  const uint64_t fingerprint = use == Use::kLaunch && native != StackId::kNone ? python_.fingerprint() : 0;
+  const uint64_t key = Hash().add(fingerprint).add(static_cast<uint64_t>(native)).value() | 1;
+  if (const StackId known = fingerprint != 0 ? python_memo_.recall(key) : StackId::kNone; known != StackId::kNone)
+    return known;
   PythonStacks::Words words;
   const size_t count = python_.capture(words);
   if (count == 0) return native;
   if (native != StackId::kNone) {
-    if (const StackId whole = keep(words.data(), count, limits_.whole, native); whole != StackId::kNone) return whole;
+    if (const StackId whole = keep(words.data(), count, limits_.whole, native); whole != StackId::kNone) {
+      if (fingerprint != 0 && python_.fingerprint() == fingerprint) python_memo_.remember(key, whole);
+      return whole;
+    }
     unkept = return_addresses(native);
   }
   unkept.insert(unkept.end(), words.data(), words.data() + count);

@@ -34,6 +34,9 @@ class StackDepot {
   StackId capture(StackMemo* memo) { return capture(memo, Use::kHistory); }
   // The same for a finding: it is whole, but may be forgotten after thousands of others.
   StackId capture_whole(StackMemo* memo) { return capture(memo, Use::kFinding); }
+  // The same where each launch gets one. Reading Python's frames would take longer than the launch, so they are known
+  // by their fingerprint.
+  StackId capture_launch(StackMemo* memo) { return capture(memo, Use::kLaunch); }
   StackId capture() { return capture_whole(nullptr); }
   // The Python frames alone, for the history, with no unwinding and mostly with no lock. kNone if there are none.
   StackId capture_python();
@@ -45,7 +48,7 @@ class StackDepot {
   const char* unwinder() const { return backtrace_ != nullptr ? "libunwind" : "libgcc"; }
 
  private:
-  enum class Use { kHistory, kFinding };
+  enum class Use { kHistory, kFinding, kLaunch };
 
   // Many Python lines share one native stack, so theirs name it rather than repeat it.
   struct Stack {
@@ -61,7 +64,7 @@ class StackDepot {
   StackId capture(StackMemo* memo, Use use);
   // Where there is no room it returns kNone, and the frames in `unkept`.
   StackId capture_native(StackMemo* memo, std::vector<Address>& unkept);
-  StackId add_python(StackId native, std::vector<Address>& unkept);
+  StackId add_python(StackId native, std::vector<Address>& unkept, Use use);
   StackId keep(const Address* frames, size_t count, size_t most_stacks, StackId native = StackId::kNone);
   StackId keep_shortened(const std::vector<Address>& frames);
   StackId keep_recent(const std::vector<Address>& frames);

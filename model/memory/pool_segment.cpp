@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
+#include "base/prefetch.h"
+
 namespace ptrguard {
 namespace {
 
@@ -133,6 +135,7 @@ void PoolSegment::place(Block& block, const Loan& loan) {
   if (!orphans_.empty()) orphans_.erase(orphans_.lower_bound(begin), orphans_.lower_bound(occupied.end()));
   most_live_ = std::max(most_live_, ++live_count_);
   if (spans_.size() > 2 * most_live_ + history_limit_) shorten_history();
+  prefetch_for_writing(own_spares_ != nullptr ? own_spares_ : spares_.load(std::memory_order_relaxed), sizeof(Block));
   return &block;
 }
 

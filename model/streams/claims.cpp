@@ -20,6 +20,8 @@ namespace ptrguard {
   if (!by_range_.empty()) {
     uint16_t& place = by_range_[hash];
     if (place < noted_.size() && noted_[place].range == claim.range) {
+      parting_ = std::move(noted_[place].freed);
+      __builtin_prefetch(parting_.get(), 1);
       noted_[place] = std::move(claim);
       return false;
     }
@@ -45,6 +47,7 @@ void Claims::remove(Range range) {
 void Claims::clear() {
   const std::lock_guard<SpinLock> lock(lock_);
   latest_ = 0;
+  parting_ = {};
   noted_ = std::vector<Claim>();
   by_range_ = std::vector<uint16_t>();
   claims_.clear();

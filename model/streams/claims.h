@@ -42,6 +42,7 @@ class Claims {
   Tick awaited_ = 0;
   std::vector<Claim> noted_;
   std::vector<uint16_t> by_range_;  // where a claim on a range with this hash was noted; empty while they are few
+  BlockRef parting_;  // of the claim last replaced: its record is cold, and is let go when it has been fetched
 
   std::map<Address, Claim> claims_;
   size_t size_when_tidied_ = 0;

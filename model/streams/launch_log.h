@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/mutex.h"
+#include "base/prefetch.h"
 #include "base/stacks/stack_depot.h"
 #include "model/kernels/kernel.h"
 #include "model/streams/timeline.h"
@@ -81,7 +82,7 @@ class LaunchLog {
     // The driver's own work leaves little in the cache, and the next record was last touched long ago.
     if (index + 2 < records_.size()) {
       const std::vector<uint64_t>& next_words = records_[index + 1].words;
-      prefetch(next_words.data(), next_words.capacity() * sizeof(uint64_t));
+      prefetch_for_writing(next_words.data(), records_[index].words.size() * sizeof(uint64_t));
       const LaunchRecord& after_next = records_[index + 2];
       __builtin_prefetch(&after_next.kernel, 1);
       __builtin_prefetch(&after_next.nodes, 1);
@@ -112,13 +113,11 @@ class LaunchLog {
     --count_;
   }
 
-  static void prefetch(const void* start, size_t bytes) {
-    for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch(static_cast<const char*>(start) + at, 1);
-  }
-
   static void copy(const LaunchRecord& from, LaunchRecord& to) {
     if (to.nodes != from.nodes) to.nodes = from.nodes;
     const size_t count = std::min(from.words.size(), kWordsKept);
+    // In a framework each record comes to hold every kernel in turn, and should not grow step by step.
+    if (to.words.capacity() < count && to.words.capacity() != 0) to.words.reserve(kWordsKept);
     if (to.words.size() != count) to.words.resize(count);
     if (count != 0) std::memcpy(to.words.data(), from.words.data(), count * sizeof(uint64_t));
     to.shape = from.shape;

@@ -94,7 +94,7 @@ LaunchCheck::LaunchCheck(const Options& options, Driver& driver, StackDepot& sta
 
   launch.stack = tracked->stack.load(std::memory_order_relaxed);
   launch.stack_reused = launch.stack != StackId::kNone && !tracked->waits && !launches_block_ && !options_.deep;
-  if (!launch.stack_reused) tracked->stack = launch.stack = stacks_.capture_whole(&thread.stack_memo);
+  if (!launch.stack_reused) tracked->stack = launch.stack = stacks_.capture_launch(&thread.stack_memo);
   if (options_.deep) launch.ordinal = ++tracked->launches;
   thread.deep.has_findings = false;
   if (tracked->waits) wait_for(*launch.queue, "sync=1");

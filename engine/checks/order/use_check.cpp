@@ -42,9 +42,11 @@ uint64_t key_of_work(const void* what, const std::vector<UseTarget>& targets) {
 
 // A copy also reaches memory that the current GPU's kernels cannot.
 void UseCheck::add_range(ThreadState& thread, Address first, bool is_written) {
-  const auto memory = map_.filter().may_be_address(first.value()) ? map_.live_at(first) : std::nullopt;
-  if (memory && !memory->has_blocks)
-    thread.order.targets.push_back({memory->range, UseTarget::kNone, UseTarget::kNone, is_written});
+  if (!map_.filter().may_be_address(first.value())) return;
+  Range range = thread.screen.target_of(first, thread.launch.device, provenance_, contents_).open;
+  if (const auto memory = range.size == 0 ? map_.live_at(first) : std::nullopt; memory && !memory->has_blocks)
+    range = memory->range;
+  if (range.size != 0) thread.order.targets.push_back({range, UseTarget::kNone, UseTarget::kNone, is_written});
 }
 
 void UseCheck::add_targets(ThreadState& thread, const Transfer& transfer) {
