@@ -35,7 +35,7 @@ void overflow_between_neighbours() {
   cudaMemcpy(labels, host, sizeof host, cudaMemcpyHostToDevice);
   cudaMemcpy(before, host, 512, cudaMemcpyHostToDevice);
   add_bias<<<1, 32>>>({32, {before, before, before, host}});
-  reverse<<<1, 32>>>(before);
+  reverse<<<1, 32, 128>>>(before);  // with shared memory to spare, so that a GPU does not fault
 }
 
 void use_after_free() {

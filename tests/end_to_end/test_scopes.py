@@ -151,7 +151,8 @@ class Scopes(ScopeTest):
             self.assertEqual((result.status, result.err.count("during a")), (len(expected), len(expected)))
 
     def test_names_reach_every_format_as_text(self):
-        import jsonschema
+        self.needs_stand_in()
+        import jsonschema  # here, since a machine with a GPU need not have it
 
         odd = 'test[<a> & "b"\n\u00e9]'
         reports = [self.write(f"{i}.json", self.script(f"for name in {names!r}:\n  with scope(name): gpu.double_free()").report)
