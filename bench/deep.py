@@ -17,7 +17,7 @@ from pathlib import Path
 from workers import HERE, compiled, library_in
 
 Results = dict[str, tuple[float, str]]  # a kernel's milliseconds, and the checksum of its result
-JIT_KERNELS = ("triton-matmul", "triton-softmax", "triton-attention", "compiled-step")
+JIT_KERNELS = ("triton-matmul", "triton-softmax", "triton-attention", "compiled-step", "compiled-step-large")
 # By default, a launch that is proven to stay in bounds runs the original kernel.
 MODES = {"deep=1": "deep=1", "check_proven=1": "deep=1:check_proven=1"}
 
@@ -32,7 +32,7 @@ def measure(command: list[str], **environment: str) -> Results:
 
 def print_table(native: list[Results], others: dict[str, list[Results]]) -> bool:
     """Returns whether every run gave the same results."""
-    print(f"{'kernel':<18}{'native ms':>10}", *(f"{heading:>18}" for heading in others), " results")
+    print(f"{'kernel':<20}{'native ms':>10}", *(f"{heading:>18}" for heading in others), " results")
     ratios = []
     all_identical = True
     for name in native[0]:
@@ -40,8 +40,8 @@ def print_table(native: list[Results], others: dict[str, list[Results]]) -> bool
         ratios.append([statistics.median(run[name][0] for run in runs) / time for runs in others.values()])
         identical = len({run[name][1] for runs in (native, *others.values()) for run in runs}) == 1
         all_identical &= identical
-        print(f"{name:<18}{time:>10.3f}", *(f"{ratio:>18.2f}" for ratio in ratios[-1]), " identical" if identical else " DIFFERENT")
-    print(f"{'geometric mean':<28}", *(f"{statistics.geometric_mean(column):>18.2f}" for column in zip(*ratios)))
+        print(f"{name:<20}{time:>10.3f}", *(f"{ratio:>18.2f}" for ratio in ratios[-1]), " identical" if identical else " DIFFERENT")
+    print(f"{'geometric mean':<30}", *(f"{statistics.geometric_mean(column):>18.2f}" for column in zip(*ratios)))
     return all_identical
 
 

@@ -74,13 +74,13 @@ def attention() -> WorkAndResult:
     return lambda: triton_attention[length // 64, heads](out, q, k, v, length, 64, 64, num_warps=4, num_stages=3), out
 
 
-def training_step() -> WorkAndResult:
+def training_step(rows: int) -> WorkAndResult:
     width = 1024
     layers = [layer for _ in range(4) for layer in (torch.nn.LayerNorm(width), torch.nn.Linear(width, width), torch.nn.GELU())]
     model = torch.nn.Sequential(*layers).cuda()
     optimizer = torch.optim.SGD(model.parameters(), lr=0.001)
-    batch, labels = numbers(8192, width, dtype=torch.float32), torch.randint(width, (8192,)).cuda()
-    loss_of = torch.compile(lambda: torch.nn.functional.cross_entropy(model(batch), labels))
+    batch, labels = numbers(rows, width, dtype=torch.float32), torch.randint(width, (rows,)).cuda()
+    loss_of = torch.compile(lambda: torch.nn.functional.cross_entropy(model(batch), labels), dynamic=False)
     rounded_loss = torch.zeros(1, device="cuda")  # each process tunes its sums, which then differ in their last bits
 
     def step() -> None:
@@ -94,7 +94,9 @@ def training_step() -> WorkAndResult:
     return step, rounded_loss
 
 
-SUITE = {"triton-matmul": matmul, "triton-softmax": softmax, "triton-attention": attention, "compiled-step": training_step}
+SUITE = {"triton-matmul": matmul, "triton-softmax": softmax, "triton-attention": attention,
+         # In the first the host sets the pace, and in the second the GPU.
+         "compiled-step": lambda: training_step(8192), "compiled-step-large": lambda: training_step(65536)}
 
 
 def milliseconds_each(runs: int, work: Callable[[], object]) -> float:

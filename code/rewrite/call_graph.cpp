@@ -129,34 +129,43 @@ CallGraph::Reach CallGraph::reach_of(uint32_t routine) {
   return found[routine];
 }
 
-// Routines that nobody left calls are struck off until none remains, or only those on or behind a cycle.
+// Routines that none of the rest calls, or that call none of the rest, are struck off.
 // A call through a pointer goes to kNoIndex, which stands for a routine that calls each one whose address is taken.
-bool CallGraph::may_recurse(uint32_t routine) {
-  std::map<uint32_t, std::vector<uint32_t>> callees;
-  std::map<uint32_t, size_t> callers;
-  for (std::vector<uint32_t> pending{routine}; !pending.empty();) {
-    const uint32_t caller = pending.back();
-    pending.pop_back();
-    std::vector<uint32_t>& own = callees[caller];
+std::set<std::string> CallGraph::recursing(uint32_t routine) {
+  struct Edges {
+    std::set<uint32_t> callees, callers;
+  };
+  std::map<uint32_t, Edges> rest{{routine, {}}};
+  std::vector<uint32_t> reached{routine};
+  for (size_t next = 0; next < reached.size(); ++next) {
+    const uint32_t caller = reached[next];
+    std::set<uint32_t>& callees = rest[caller].callees;
     if (caller == kNoIndex) {
-      own = addressed_routines();
+      callees.insert(addressed_routines().begin(), addressed_routines().end());
     } else {
-      if (of(caller).calls_through_pointer) own.push_back(kNoIndex);
-      for (const auto& callee : of(caller).callees) own.push_back(callee.second);
+      if (of(caller).calls_through_pointer) callees.insert(kNoIndex);
+      for (const auto& callee : of(caller).callees) callees.insert(callee.second);
     }
-    for (const uint32_t callee : own) {
-      if (callers[callee]++ == 0 && callee != routine) pending.push_back(callee);
-    }
-  }
-  size_t struck = 0;
-  for (std::vector<uint32_t> free(callers[routine] == 0 ? 1 : 0, routine); !free.empty(); ++struck) {
-    const uint32_t caller = free.back();
-    free.pop_back();
-    for (const uint32_t callee : callees[caller]) {
-      if (--callers[callee] == 0) free.push_back(callee);
+    for (const uint32_t callee : callees) {
+      if (rest.count(callee) == 0) reached.push_back(callee);
+      rest[callee].callers.insert(caller);
     }
   }
-  return struck != callees.size();
+  for (std::vector<uint32_t> pending = std::move(reached); !pending.empty();) {
+    const auto struck = rest.find(pending.back());
+    pending.pop_back();
+    if (struck == rest.end() || (!struck->second.callees.empty() && !struck->second.callers.empty())) continue;
+    for (const uint32_t callee : struck->second.callees)
+      rest[pending.emplace_back(callee)].callers.erase(struck->first);
+    for (const uint32_t caller : struck->second.callers)
+      rest[pending.emplace_back(caller)].callees.erase(struck->first);
+    rest.erase(struck);
+  }
+  std::set<std::string> names;
+  for (const auto& entry : rest) {
+    if (entry.first != kNoIndex) names.emplace(program_.routines[entry.first].name);
+  }
+  return names;
 }
 
 const std::vector<uint32_t>& CallGraph::addressed_routines() {

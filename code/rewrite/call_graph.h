@@ -3,6 +3,8 @@
 
 #include <map>
 #include <optional>
+#include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -36,8 +38,8 @@ class CallGraph {
     bool calls_through_pointer = false, has_accesses = false;
   };
   Reach reach_of(uint32_t routine);
-  // Whether it may reach a routine that may call itself, through pointers too.
-  bool may_recurse(uint32_t routine);
+  // The routines that it may reach and that may call themselves, through pointers too, and any between two such.
+  std::set<std::string> recursing(uint32_t routine);
   // The routines that a call through a pointer may reach, in the order of their names.
   const std::vector<uint32_t>& addressed_routines();
   // In the whole module.

@@ -106,9 +106,14 @@ class TestWriter {
   void test_generic_address() {
     if (test_.has_fresh_bounds && test_.bytes != 0) {
       code_.subtract(kS64, s_.a, test_.base, test_.bounds.low);
-      code_.add(kS64, s_.a, s_.a, signed_literal(wrapping_sum(test_.offset, test_.bytes)));
-      fails_if(Relation::kLess, kU64, s_.a, Slot::literal(test_.bytes));
-      return fails_if(Relation::kGreater, kU64, s_.a, test_.bounds.size);
+      code_.add(kS64, s_.a, s_.a, signed_literal(test_.offset));
+      code_.subtract(kS64, s_.b, test_.bounds.size, s_.a);
+      code_.subtract(kS64, s_.b, s_.b, Slot::literal(test_.bytes));
+      // Neither the room before it nor the room after it may be negative.
+      code_.binary(Code::kOr, kB64, s_.a, s_.a, s_.b);
+      code_.binary(Code::kShiftRight, kU64, s_.a, s_.a, Slot::literal(32));
+      code_.convert(kU32, s_.n, kU64, s_.a);
+      return fails_if(Relation::kLess, kS32, s_.n, Slot::literal(0));
     }
     code_.subtract(kS64, s_.b, test_.bounds.size, wide_bytes());
     code_.subtract(kS64, s_.a, test_.bounds.low, signed_literal(test_.offset));

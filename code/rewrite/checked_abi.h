@@ -114,11 +114,20 @@ struct alignas(16) LargeMaps {
 
 constexpr uint32_t kHeapPlaces = 1 << 15;
 
+// For each kernel, whether one of its checks has ever failed, even for an access that was let through. Kernels whose
+// numbers lie far apart share a flag.
+struct Strays {
+  static constexpr uint32_t kFlags = 1024;
+
+  std::array<uint32_t, kFlags> flags;
+};
+
 struct DeviceSide {
   uint64_t host_side, met_unknown_pointer;
   std::array<uint32_t, kGraphs> graph_serials;
   std::array<Tally, kTallies> tallies;
   std::array<uint64_t, kHeapPlaces> heap;  // as heap_pieces.cuh has it
+  Strays strays;                           // those that the host has been told of
   LargeMaps large_maps;
   RecentAnswers recent;
   // By lane, in a copy of the table's pages that may be stale or torn: it can pass an access, but never condemn one.
@@ -130,6 +139,7 @@ struct HostSide {
   uint64_t met_unknown_pointer;
   uint64_t heap_is_shared, unused;  // with code that runs unchanged, so what checked copies know of it may be stale
   std::array<Record, kTallies> records;
+  Strays strays;
   RecentAnswers none;  // to clear the device's with
   TableHead table;
 };

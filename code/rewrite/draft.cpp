@@ -9,8 +9,6 @@ Scratch::Scratch(Routine& routine)
       b(routine.add_register(kB64, "b")),
       c(routine.add_register(kB64, "c")),
       d(routine.add_register(kB64, "d")),
-      e(routine.add_register(kB64, "e")),
-      f(routine.add_register(kB64, "f")),
       m(routine.add_register(kB32, "m")),
       n(routine.add_register(kB32, "n")),
       bytes(routine.add_register(kB32, "bytes")),

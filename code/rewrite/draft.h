@@ -48,9 +48,9 @@ struct Check {
 struct Scratch {
   explicit Scratch(Routine& routine);
 
-  Slot a, b, c, d, e, f;  // of 64 bits
-  Slot m, n, bytes;       // of 32
-  Slot p, q, bad, fine;   // predicates
+  Slot a, b, c, d;       // of 64 bits
+  Slot m, n, bytes;      // of 32
+  Slot p, q, bad, fine;  // predicates
 };
 
 // The routines of judge.cu.

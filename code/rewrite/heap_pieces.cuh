@@ -25,11 +25,15 @@ __device__ inline uint64_t whole_grains(uint64_t size) {
   return size == 0 ? kHeapGrain : (size + kHeapGrain - 1) & ~(kHeapGrain - 1);
 }
 
-// The piece in whose grains the address lies, or zeros.
-__device__ inline Extent piece_at(DeviceSide& device, uint64_t address) {
-  const uint64_t entry = load_volatile(place_of(device, address)), begin = begin_in(entry);
+// The entry's piece if the address lies in its grains, or else zeros.
+__device__ inline Extent piece_in(uint64_t entry, uint64_t address) {
+  const uint64_t begin = begin_in(entry);
   if (entry == 0 || address - begin >= whole_grains(size_in(entry))) return no_extent();
   return {begin, (begin + size_in(entry)) | ((entry & kPieceIsFreed) != 0 ? Extent::kFreed : 0)};
+}
+
+__device__ inline Extent piece_at(DeviceSide& device, uint64_t address) {
+  return piece_in(load_volatile(place_of(device, address)), address);
 }
 
 // Returns false if it is too large for an entry.

@@ -13,6 +13,7 @@
 #include "code/rewrite/flatten.h"
 #include "code/rewrite/loop_checks.h"
 #include "code/rewrite/marking.h"
+#include "code/rewrite/repeatability.h"
 
 namespace ptrguard::ptx {
 namespace {
@@ -211,6 +212,7 @@ class Instrumenter::Builder {
     if (draft.routine.is_kernel) {
       const uint64_t room = room_for_parameters(owner_.module_, draft.routine);
       draft.most_prepared_tests = std::min<size_t>(kMostPreparedTests, room / kLimitsBytes);
+      copy.facts.deciding_words = words_that_decide_checks(program_, draft);
     }
     if (!in_step) hoist_loop_checks(draft);
     after("loop_checks");
@@ -252,7 +254,7 @@ class Instrumenter::Builder {
   void add_kernel(uint32_t kernel, const CopyRequest& request) {
     const Rewritten& root = rewritten_[kernel] = rewrite_kernel(kernel, request);
     CheckedCopy facts = root.facts;
-    facts.may_recurse = calls_.may_recurse(kernel);
+    facts.recursing = calls_.recursing(kernel);
     facts.polls = calls_.in_all(kernel).polls;
     std::map<std::string_view, const Rewritten*> reached{{program_.routines[kernel].name, &root}};
     for (std::vector<const Rewritten*> pending{&root}; !pending.empty();) {

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -27,8 +28,12 @@ struct CheckedCopy {
   bool polls = false;
   std::set<std::string> unchecked;  // the kinds of access that have no check
   std::vector<PreparedTest> prepared_tests = {};
-  bool may_recurse = false;          // so the driver cannot size its stack
-  bool may_allocate_unseen = false;  // from the device heap, in a function that runs unchanged
+  std::set<std::string> recursing = {};                      // the originals of the functions that may
+  bool may_allocate_unseen = false;                          // from the device heap, in a function that runs unchanged
+  std::optional<std::vector<uint32_t>> deciding_words = {};  // of its arguments, if nothing else decides its checks
+
+  // Then the driver cannot size its stack.
+  bool may_recurse() const { return !recursing.empty(); }
 };
 
 struct CheckedModule {

@@ -119,7 +119,7 @@ __device__ uint32_t judge_stray(DeviceSide& device, HostSide& host, Access& acce
 
 // A place is never taken from another answer: threads that took turns at it would all store to one address.
 __device__ bool keep_if_free(Recent::Answer& place, const Bounds& bounds) {
-  if (load_volatile(place[1]) != 0 && load_volatile(place[0]) != bounds.low) return false;
+  if (load(place[1]) != 0 && load(place[0]) != bounds.low) return false;
   asm volatile("st.global.v2.u64 [%0], {%1, %2};" : : "l"(&place), "l"(bounds.low), "l"(bounds.size) : "memory");
   return true;
 }
@@ -147,6 +147,15 @@ __device__ uint32_t serial_of(const DeviceSide& device, uint64_t launch) {
 
 __device__ uint64_t key_of(uint64_t launch, uint32_t caller, uint32_t site) {
   return ((launch >> 32) << kSiteBits | caller) << kSiteBits | site;
+}
+
+// The host is told first, so a launch that finds the device's flag set cannot end before the host knows.
+__device__ void note_stray(DeviceSide& device, HostSide& host, uint64_t launch) {
+  const uint32_t flag = (launch >> 32) % Strays::kFlags;
+  if (load_volatile(device.strays.flags[flag]) != 0) return;
+  store_volatile(host.strays.flags[flag], 1);
+  __threadfence_system();
+  store_volatile(device.strays.flags[flag], 1);
 }
 
 __device__ bool is_at(const TensorMap& known, const uint64_t* map) {
@@ -177,6 +186,7 @@ extern "C" __device__ __noinline__ uint32_t __ptrguard_judge(uint64_t workspace,
   if (bounds_are_elsewhere || bytes == 0 || (is_aligned && is_inside)) return 1;
   auto& device = *reinterpret_cast<DeviceSide*>(workspace);
   HostSide& host = host_side_of(device);
+  note_stray(device, host, launch);
   const uint32_t serial = serial_of(device, launch);
   uint32_t verdict = is_inside ? kGood : judge_stray(device, host, access, launch, serial);
   if (!is_aligned)
@@ -187,7 +197,9 @@ extern "C" __device__ __noinline__ uint32_t __ptrguard_judge(uint64_t workspace,
   return verdict & Record::kPerformed;
 }
 
-// For a pointer that is in neither of its recent answers.
+// For a pointer that is in neither of its recent answers. Correct kernels come here, so it makes no volatile load: with
+// one, the assembler lets the warp's other lanes go on ahead, and they may never come together again. What it reads may
+// thus be stale, which can cost a finding but make none, since the judge looks again.
 extern "C" __device__ Bounds __ptrguard_look_up(uint64_t workspace, uint64_t launch, uint64_t pointer) {
   // Small numbers are looked up too, where they might be a pointer.
   const auto unbounded = made_in_registers<Bounds>(Bounds::kNullPageBytes, Bounds::kUnbounded);
@@ -198,9 +210,9 @@ extern "C" __device__ Bounds __ptrguard_look_up(uint64_t workspace, uint64_t lau
     remember(device, pointer, bounds_from(extent, 0));
     return bounds_from(extent, 0);
   }
-  if (const Extent piece = piece_at(device, pointer); piece.begin != 0)
+  if (const Extent piece = piece_in(load(place_of(device, pointer)), pointer); piece.begin != 0)
     return bounds_from(piece, Bounds::kOnHeap | Bounds::kInHeapTable);
-  if (load_volatile(device.met_unknown_pointer) == 0) {
+  if (load(device.met_unknown_pointer) == 0) {
     store_volatile(device.met_unknown_pointer, 1);
     store_volatile(host_side_of(device).met_unknown_pointer, 1);
   }

@@ -6,28 +6,32 @@
 
 namespace ptrguard::ptx {
 
+// Integer instructions run at half the rate of others, and set the pace here. So the places are offsets in bytes, and
+// it is cheaper to choose a place and load again than to choose between two answers.
 void guess_bounds(const Draft& draft, const Slot& pointer, const BoundsOperands& bounds, Emitter& code) {
   using Recent = checked::Recent;
+  constexpr uint64_t kAnswerBits = 4, kOffsets = (Recent::kPlaces - 1) << kAnswerBits;
+  static_assert(sizeof(Recent::Answer) == 1 << kAnswerBits);
   const Scratch& s = draft.scratch;
-  const auto shift_pointer = [&](uint64_t bits) {
+  const auto shift_pointer = [&](const Slot& to, uint64_t bits) {
     code.binary(Code::kShiftRight, kU64, s.d, pointer, Slot::literal(bits));
-    code.convert(kU32, s.m, kU64, s.d);
+    code.convert(kU32, to, kU64, s.d);
   };
   const auto load_answer = [&](const Slot& low, const Slot& size) {
-    code.multiply_add(Half::kWide, kU32, s.d, s.m, Slot::literal(sizeof(Recent::Answer)), draft.workspace);
+    code.binary(Code::kAnd, kB32, s.n, s.m, Slot::literal(kOffsets));
+    code.convert(kU64, s.d, kU32, s.n);
+    code.add(kS64, s.d, s.d, draft.workspace);
     code.load(Space::kGlobal, kU64, {low, size}, {s.d, offsetof(checked::DeviceSide, recent)});
   };
-  shift_pointer(Recent::kPageBits);
-  code.binary(Code::kAnd, kB32, s.m, s.m, Slot::literal(Recent::kPlaces - 1));
+  shift_pointer(s.m, Recent::kPageBits - kAnswerBits);
   load_answer(s.a, s.b);
-  shift_pointer(Recent::kGrainBits);
-  code.binary(Code::kMultiply, kU32, s.m, s.m, Slot::literal(Recent::kGoldenRatio));
-  code.binary(Code::kShiftRight, kU32, s.m, s.m, Slot::literal(32 - Recent::kBits));
-  load_answer(s.e, s.f);
   code.subtract(kS64, s.c, pointer, s.a);
   code.compare(Relation::kLess, kU64, s.p, s.c, s.b);
-  code.select(kB64, bounds.low, s.a, s.e, s.p);
-  code.select(kB64, bounds.size, s.b, s.f, s.p);
+  shift_pointer(s.n, Recent::kGrainBits);
+  code.binary(Code::kMultiply, kU32, s.n, s.n, Slot::literal(Recent::kGoldenRatio));
+  code.binary(Code::kShiftRight, kU32, s.n, s.n, Slot::literal(32 - Recent::kBits - kAnswerBits));
+  code.select(kB32, s.m, s.m, s.n, s.p);
+  load_answer(bounds.low, bounds.size);
   code.move(kB32, bounds.tag, Slot::literal(0));
 }
 

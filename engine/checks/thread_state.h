@@ -51,6 +51,7 @@ struct ThreadState {
     uint32_t serial = 0;  // of the launch, if it is checked
     bool is_whole = false, was_rejected = false, has_findings = false;
     std::string load_problem;
+    std::unique_ptr<KeySet<4096>> proven;  // launches that have needed no checks
   } deep;
 
   // The copy that is in the driver, and the variable that the runtime call in progress has looked up.

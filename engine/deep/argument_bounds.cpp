@@ -14,10 +14,10 @@ using ptx::checked::Bounds;
 // Past this many, a pointer is judged by its value alone. That says most where it is the start of an allocation.
 constexpr size_t kMostRehearsals = 64, kMostPlainRehearsals = 8;
 
-Hash key_of(const LaunchRecord& launch) {
+Hash key_of(const std::vector<uint64_t>& words, const Shape& shape) {
   Hash hash;
-  for (const uint64_t word : launch.words) hash.add(word);
-  for (int axis = 0; axis < 3; ++axis) hash.add(uint64_t{launch.shape.grid[axis]} << 32 | launch.shape.block[axis]);
+  for (const uint64_t word : words) hash.add(word);
+  add_shape(hash, shape);
   return hash;
 }
 
@@ -43,19 +43,27 @@ ArgumentBounds::ArgumentBounds(const MemoryMap& map, const Kernel& kernel, std::
 }
 
 std::vector<ArgumentBounds::Evidence> ArgumentBounds::evidence_for(const LaunchRecord& launch) {
-  Hash key = key_of(launch);
+  // The second key is the same wherever the allocations lie, as a loop's temporary ones keep moving.
+  Hash key = key_of(launch.words, launch.shape), of_homes;
+  std::vector<uint64_t> offsets = launch.words;
   bool are_all_starts = !launch.in_graph;
   for (const uint32_t word : words_) {
     const Range home = home_of(map_, launch, Address(launch.words[word])).value_or(ArgumentHome()).allocation.range;
     key.add(home.begin.value()).add(home.size);
-    are_all_starts &= home.size == 0 || home.begin.value() == launch.words[word];
+    offsets[word] -= home.begin.value();
+    of_homes.add(home.size);
+    are_all_starts &= home.size == 0 || offsets[word] == 0;
   }
-  if (const auto known = rehearsed_.find(key.value()); known != rehearsed_.end()) return known->second;
+  const uint64_t movable_key = key_of(offsets, launch.shape).add(~of_homes.value()).value();
+  for (const uint64_t either : {movable_key, key.value()}) {
+    if (const auto known = rehearsed_.find(either); known != rehearsed_.end()) return known->second;
+  }
   std::vector<Evidence> all = unrehearsed_;
   if (rehearsed_.size() >= (are_all_starts ? kMostPlainRehearsals : kMostRehearsals) || words_.empty()) return all;
 
   const ptx::Rehearsal rehearsal = rehearser_.rehearse({launch.words.data(), launch.shape, nullptr, false});
   ptx::Jumps jumps(*kernel_.program, rehearsal);
+  bool stays_at_home = true;
   for (size_t i = 0; i < words_.size(); ++i) {
     std::vector<Address> touched;
     for (const ptx::Footprint& footprint : rehearsal.footprints) {
@@ -66,7 +74,9 @@ std::vector<ArgumentBounds::Evidence> ArgumentBounds::evidence_for(const LaunchR
     std::optional<Allocation> other;
     bool has_one_other = true;
     for (const Address address : touched) {
-      all[i].is_at_home |= home && home->allocation.range.contains(address);
+      const bool is_at_home = home && home->allocation.range.contains(address);
+      all[i].is_at_home |= is_at_home;
+      stays_at_home &= is_at_home;
       const auto landing = map_.live_at(address);
       has_one_other &= !landing || !other || landing->id == other->id;
       if (landing) other = landing;
@@ -76,7 +86,7 @@ std::vector<ArgumentBounds::Evidence> ArgumentBounds::evidence_for(const LaunchR
     if (all[i].is_at_home && all[i].may_jump)
       all[i].may_jump = jumps.may_any_be_meant(words_[i], home->allocation.range);
   }
-  return rehearsed_[key.value()] = all;
+  return rehearsed_[stays_at_home ? movable_key : key.value()] = all;
 }
 
 Bounds ArgumentBounds::without_home(uint32_t word, Address pointer) const {
@@ -125,7 +135,7 @@ Bounds ArgumentBounds::of_word(const LaunchRecord& launch, size_t index, const E
 }
 
 std::vector<Bounds> ArgumentBounds::of(const LaunchRecord& launch) {
-  const uint64_t key = key_of(launch).add(map_.epoch()).add(launch.in_graph ? 1 : 0).value();
+  const uint64_t key = key_of(launch.words, launch.shape).add(map_.epoch()).add(launch.in_graph ? 1 : 0).value();
   if (key == last_key_ && !map_.blocks().any()) return last_;
   const std::vector<Evidence> evidence = evidence_for(launch);
   last_.clear();

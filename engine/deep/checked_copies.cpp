@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/files.h"
+#include "base/hash.h"
 #include "engine/deep/earlier_work.h"
 #include "engine/deep/workspace.h"
 
@@ -34,6 +35,15 @@ bool may_use_device_heap(const Kernel& kernel) {
 }
 
 bool modules_load_eagerly() { return environment("CUDA_MODULE_LOADING") == "EAGER"; }
+
+uint64_t key_of_checks(const LoadedCopy& copy, const LaunchRecord& launch, const std::vector<Bounds>& bounds) {
+  if (!copy.facts->deciding_words) return 0;
+  Hash key;
+  add_shape(key, launch.shape);
+  for (const uint32_t word : *copy.facts->deciding_words) key.add(launch.words.at(word));
+  for (const Bounds& own : bounds) key.add(own.low).add(own.size);
+  return key.value();
+}
 
 CheckedLaunch::CheckedLaunch(const LoadedCopy& copy, const LaunchRecord& launch, ptx::checked::Preamble preamble,
                              uint32_t lane, const std::vector<Bounds>& bounds)
@@ -108,7 +118,7 @@ void CheckedCopies::load(LoadedCopy& copy, KernelHandle original, int thread, in
     throw std::runtime_error(error.what() + (replacement.problem.empty() ? "" : ": " + replacement.problem));
   }
   copy.facts = &copy.code->checked.copies.at(kernel.symbol);
-  if (copy.facts->may_recurse && copy.stack.factor == 0) copy.stack = compiler_.stack_need(kernel, *copy.code);
+  if (copy.facts->may_recurse() && copy.stack.factor == 0) copy.stack = compiler_.stack_need(kernel, *copy.code);
   if (!(is_in_place && modules_load_eagerly()) &&
       !earlier_work_ends(timeline_, thread, device, !std::exchange(copy.has_waited, true)))
     return note_unchanged(kernel, "loading its checked copy would have waited for a kernel that was still running");
@@ -136,13 +146,15 @@ std::shared_ptr<LoadedCopy> CheckedCopies::of(const std::shared_ptr<const Kernel
   return known;
 }
 
-bool CheckedCopies::is_proven(LoadedCopy& copy, const LaunchRecord& launch) {
+LaunchProof::Result CheckedCopies::prove(LoadedCopy& copy, const LaunchRecord& launch) {
   const Lock own_lock(copy.mutex);
   if (!copy.proof) {
-    if (!copy.problem.empty() || !copy.kernel->rewritable || !compiler_.is_wanted(copy.kernel->symbol)) return false;
+    if (!copy.problem.empty() || !copy.kernel->rewritable || !compiler_.is_wanted(copy.kernel->symbol))
+      return LaunchProof::Result::kNone;
     copy.proof.emplace(map_, *copy.kernel);
   }
-  return copy.proof->holds_for(launch);
+  if (!copy.proof->holds_for(launch)) return LaunchProof::Result::kNone;
+  return copy.proof->homes_hold_their_pointers(launch) ? LaunchProof::Result::kLasting : LaunchProof::Result::kForNow;
 }
 
 bool CheckedCopies::make_ready(const std::shared_ptr<LoadedCopy>& copy, KernelHandle original, int thread, int device) {
@@ -186,7 +198,8 @@ std::string CheckedCopies::lack_of_stack(LoadedCopy& copy, const LaunchRecord& l
 
 // The driver rejects a launch that does not fit. It cannot know of recursion, or of blocks that wait for each other.
 std::string CheckedCopies::misfit(LoadedCopy& copy, KernelHandle original, const LaunchRecord& launch, int thread) {
-  if (std::string lack = copy.facts->may_recurse ? lack_of_stack(copy, launch, thread) : ""; !lack.empty()) return lack;
+  if (std::string lack = copy.facts->may_recurse() ? lack_of_stack(copy, launch, thread) : ""; !lack.empty())
+    return lack;
   const Shape& shape = launch.shape;
   const int device = launch.device;
   if (!copy.facts->polls || shape.grid.volume() == 1) return {};

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "base/mutex.h"
+#include "engine/checks/launch/key_set.h"
 #include "engine/deep/argument_bounds.h"
 #include "engine/deep/compiler.h"
 #include "engine/deep/launch_proof.h"
@@ -39,7 +40,14 @@ struct LoadedCopy {
   StackNeed stack;  // if it may recurse
   uint64_t attribute_epoch = 0;
   bool has_waited = false, has_waited_for_stack = false;
+
+  KeySet<1024> passed;  // the launches that have run to their end with no check failing
 };
+
+// Launches with one key make the same checks, of the same addresses against the same bounds. It is 0 where something
+// else may decide those.
+uint64_t key_of_checks(const LoadedCopy& copy, const LaunchRecord& launch,
+                       const std::vector<ptx::checked::Bounds>& bounds);
 
 // The launch of a checked copy, in place of its original's.
 class CheckedLaunch {
@@ -78,7 +86,7 @@ class CheckedCopies {
 
   // The kernel's, in the current context. It may be still to load.
   std::shared_ptr<LoadedCopy> of(const std::shared_ptr<const Kernel>& kernel);
-  bool is_proven(LoadedCopy& copy, const LaunchRecord& launch);
+  LaunchProof::Result prove(LoadedCopy& copy, const LaunchRecord& launch);
   // Compiles and loads it if that is still to do. False, with the reason noted, if the kernel must run unchanged.
   bool make_ready(const std::shared_ptr<LoadedCopy>& copy, KernelHandle original, int thread, int device);
   std::shared_ptr<const LoadedCopy> with_id(uint32_t id) const;

@@ -130,7 +130,7 @@ std::shared_ptr<CompiledModule> Compiler::build(
   if (compiled->checked.copies.empty()) throw std::runtime_error(compiled->checked.problems.begin()->second);
   // Only the linker tells of frames. But it has code compiled as relocatable, which makes each wgmma wait for the last.
   const bool may_be_loaded_as_ptx =
-      is_apart && !module.is_for_debugging() && !compiled->checked.copies.begin()->second.may_recurse;
+      is_apart && !module.is_for_debugging() && !compiled->checked.copies.begin()->second.may_recurse();
   const bool is_loaded_as_ptx = may_be_loaded_as_ptx && contains(compiled->checked.text, "wgmma.");
   try {
     compiled->cubin = is_loaded_as_ptx ? compiled->checked.text
@@ -195,21 +195,25 @@ StackNeed Compiler::stack_need(const Kernel& kernel, const CompiledModule& code)
   const ptx::Module& module = *kernel.rewritable;
   // A cubin that was compiled as a whole program says that a function which recurses has no frame.
   const std::string original = compile(ptx::as_one_unit(module), kernel.architecture, !module.is_for_debugging());
-  const auto is_kernel = [&](std::string_view symbol) {
-    if (ends_with(symbol, ptx::kCheckedCopySuffix)) symbol.remove_suffix(ptx::kCheckedCopySuffix.size());
-    return module.function(symbol) != nullptr && module.function(symbol)->is_kernel;
-  };
+  const ptx::CheckedCopy& copy = code.checked.copies.at(kernel.symbol);
   std::vector<int> originals, copies;
   for (const auto& frame : frames_in(original)) {
-    if (!is_kernel(frame.first)) originals.push_back(frame.second);
+    if (copy.recursing.count(frame.first) != 0) originals.push_back(frame.second);
   }
-  std::map<std::string, int> frames = frames_in(code.cubin);
-  for (const auto& frame : frames) {
-    if (!is_kernel(frame.first) && contains(frame.first, "ptrguard")) copies.push_back(frame.second);
+  int fixed = 0;
+  for (const auto& frame : frames_in(code.cubin)) {
+    const std::string name = frame.first.substr(0, frame.first.rfind(ptx::kCheckedCopySuffix));
+    const bool is_other_kernel =
+        name != kernel.symbol && module.function(name) != nullptr && module.function(name)->is_kernel;
+    if (copy.recursing.count(name) != 0) {
+      copies.push_back(frame.second);
+    } else if (!is_other_kernel && contains(frame.first, "ptrguard")) {
+      fixed += frame.second;
+    }
   }
-  if (!frames.empty() && std::all_of(copies.begin(), copies.end(), [](int frame) { return frame == 0; }))
+  if (ElfFile::has_magic(code.cubin) && std::all_of(copies.begin(), copies.end(), [](int frame) { return frame == 0; }))
     throw std::runtime_error("it may recurse, and the stack that its checked copy needs is not known");
-  return StackNeed::from_frames(originals, copies, frames[code.checked.copies.at(kernel.symbol).symbol]);
+  return StackNeed::from_frames(originals, copies, fixed);
 }
 
 void Compiler::measure(DeepCoverage& coverage) const {

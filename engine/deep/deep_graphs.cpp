@@ -151,7 +151,7 @@ void DeepGraphs::on(const LaunchingGraph& event, Caller& caller) {
   TrackedGraph::Deep& deep = graph->deep;
   LaunchRecord& launch = caller.thread.launch;
   launch.ordinal = ++deep.launch_count;
-  launch.stack = stacks_.capture_whole(&caller.thread.stack_memo);
+  launch.stack = stacks_.capture_launch(&caller.thread.stack_memo);
   launch.stack_reused = false;
   const auto& nodes = graph->model.nodes();
   const bool has_changed = std::exchange(deep.launches_revision, graph->model.revision()) != graph->model.revision();

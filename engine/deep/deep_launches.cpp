@@ -13,6 +13,23 @@ bool any_may_jump(const std::vector<ptx::checked::Bounds>& bounds) {
                      [](const auto& one) { return (one.tag & ptx::checked::Bounds::kLoose) != 0; });
 }
 
+// Otherwise the screen, which looks only where the arguments point, has not seen all that a proof rests on.
+bool all_hold_their_pointers(const LoadedCopy& copy, const LaunchRecord& launch,
+                             const std::vector<ptx::checked::Bounds>& bounds) {
+  return std::equal(
+      bounds.begin(), bounds.end(), copy.facts->argument_words.begin(), [&](const auto& own, uint32_t word) {
+        return own.size == ptx::checked::Bounds::kUnbounded ||
+               (launch.kernel->summary->words()[word].dereferenced && launch.words[word] - own.low < own.size);
+      });
+}
+
+uint64_t key_of_screened(const ThreadState& thread) {
+  Hash key;
+  key.add(thread.launching->serial).add(thread.screen.last().key);
+  for (const uint64_t word : thread.launch.words) key.add(word);
+  return key.value();
+}
+
 }  // namespace
 
 void DeepCheck::share_heap() {
@@ -33,7 +50,10 @@ DeepCheck::Plan DeepCheck::plan_for(const LaunchRecord& launch, KernelHandle han
   if (state_->has_stood_down || Workspaces::Held(state_->workspaces).current(launch.device) == nullptr) return {};
   const std::shared_ptr<LoadedCopy> copy = copies.of(launch.kernel);
   const bool has_arguments = launch.words.size() == kernel.word_count;
-  if (has_arguments && !options_.check_proven && copies.is_proven(*copy, launch)) return {nullptr, {}, true};
+  if (has_arguments && !options_.check_proven) {
+    if (const auto proof = copies.prove(*copy, launch); proof != LaunchProof::Result::kNone)
+      return {nullptr, {}, true, 0, proof == LaunchProof::Result::kLasting};
+  }
   if (!copies.make_ready(copy, handle, thread, launch.device) || !has_arguments) return {};
   if (const std::string misfit = copies.misfit(*copy, handle, launch, thread); !misfit.empty()) {
     copies.note_unchanged(kernel, misfit);
@@ -48,7 +68,11 @@ DeepCheck::Plan DeepCheck::plan_for(const LaunchRecord& launch, KernelHandle han
   });
   if (has_unknown) copies.note_partial(kernel, "accesses through arguments whose allocation is not known");
   if (copy->facts->may_allocate_unseen) share_heap();
-  return {copy, std::move(bounds), !has_unknown && copy->facts->unchecked.empty()};
+  const bool is_whole = !has_unknown && copy->facts->unchecked.empty();
+  const uint64_t key = is_whole && !options_.check_proven ? key_of_checks(*copy, launch, bounds) : 0;
+  if (key != 0 && copy->passed.contains(key))
+    return {nullptr, {}, true, 0, all_hold_their_pointers(*copy, launch, bounds)};
+  return {copy, std::move(bounds), is_whole, key};
 }
 
 Answer DeepCheck::launch(ThreadState& thread, KernelHandle handle, FunctionRef<Status(const LaunchRequest&)> start) {
@@ -56,8 +80,14 @@ Answer DeepCheck::launch(ThreadState& thread, KernelHandle handle, FunctionRef<S
   thread.deep.is_whole = thread.deep.was_rejected = false;
   if (!is_on() || thread.launching == nullptr || is_impossible(thread.launch.shape)) return std::nullopt;
   const LaunchRecord& launch = thread.launch;
+  if (!thread.deep.proven) thread.deep.proven = std::make_unique<KeySet<4096>>();
+  const bool may_be_proven = launch.kernel->rewritable && launch.words.size() == launch.kernel->word_count;
+  const uint64_t key = may_be_proven ? key_of_screened(thread) : 0;
+  thread.deep.is_whole = may_be_proven && thread.deep.proven->contains(key);
+  if (thread.deep.is_whole) return std::nullopt;
   const Plan plan = plan_for(launch, handle, thread.id);
   if (!plan.copy) {
+    if (plan.is_lasting) thread.deep.proven->insert(key);
     thread.deep.is_whole = plan.is_whole;
     if (!plan.is_whole) original_may_run(launch.kernel);
     return std::nullopt;
@@ -80,7 +110,7 @@ Answer DeepCheck::launch(ThreadState& thread, KernelHandle handle, FunctionRef<S
     if (searches) workspace->table->upload(begun.frozen, lane, *launch.queue);
     checked.emplace(*plan.copy, launch, ptx::checked::Preamble{workspace->device_side.value(), serial, 0}, lane,
                     plan.bounds);
-    state_->results.expect(serial, launch);
+    state_->results.expect(serial, launch, {plan.copy, plan.key, workspace->context});
   }
   const Status status = start(checked->request);
   if (status != Status::kSuccess && !is_fault(status)) {
@@ -99,12 +129,15 @@ Answer DeepCheck::launch(ThreadState& thread, KernelHandle handle, FunctionRef<S
 void DeepCheck::after_launch(ThreadState& thread, Status status) {
   if (!is_on() || thread.launching == nullptr) return;
   const bool has_run = status == Status::kSuccess;
+  if (thread.deep.is_whole && thread.deep.serial == 0) {
+    state_->launches_proven += has_run ? 1 : 0;
+    return;
+  }
   if (has_run && thread.deep.was_rejected)
     state_->copies.note_unchanged(*thread.launch.kernel,
                                   "its checked copy cannot be launched in the shape that was asked for");
   const Workspaces::Held workspaces(state_->workspaces);
   if (thread.deep.serial != 0) state_->results.issued(thread.deep.serial, has_run ? thread.launch.sequence : 0);
-  if (has_run && thread.deep.is_whole && thread.deep.serial == 0) ++state_->launches_proven;
   if (!has_run || thread.deep.is_whole) return;
   if (!thread.deep.has_findings) return state_->zones.launched(thread.launch);
   // What it does to the zones beside its arguments has been reported already.

@@ -11,19 +11,23 @@ using namespace ptx::checked;
 constexpr size_t kMostAwaitedLaunches = 16384;
 constexpr Sequence kNotYetIssued = UINT64_MAX;
 
+bool may_have_strayed(const Workspace& workspace, const LoadedCopy& copy) {
+  return __atomic_load_n(&workspace.pinned->shared.strays.flags[copy.id % Strays::kFlags], __ATOMIC_ACQUIRE) != 0;
+}
+
 }  // namespace
 
-void DeepResults::expect(uint32_t serial, const LaunchRecord& launch) {
+void DeepResults::expect(uint32_t serial, const LaunchRecord& launch, Trial trial) {
   if (launches_.size() == kMostAwaitedLaunches) launches_.pop_front();
   ++expected_;
-  launches_.emplace_back(serial, launch);
-  launches_.back().second.sequence = kNotYetIssued;
+  launches_.push_back({serial, launch, std::move(trial)});
+  launches_.back().launch.sequence = kNotYetIssued;
 }
 
 LaunchRecord* DeepResults::find(uint32_t serial) {
   const auto found =
-      std::find_if(launches_.rbegin(), launches_.rend(), [&](const auto& l) { return l.first == serial; });
-  return found == launches_.rend() ? nullptr : &found->second;
+      std::find_if(launches_.rbegin(), launches_.rend(), [&](const auto& l) { return l.serial == serial; });
+  return found == launches_.rend() ? nullptr : &found->launch;
 }
 
 void DeepResults::issued(uint32_t serial, Sequence sequence) {
@@ -107,8 +111,13 @@ void DeepResults::read(Workspace& workspace) {
 void DeepResults::collect(Workspaces::Held& workspaces) {
   // Only what had finished before the look can have nothing more to tell.
   const auto running =
-      std::find_if(launches_.begin(), launches_.end(), [](const auto& l) { return l.second.in_flight(); });
+      std::find_if(launches_.begin(), launches_.end(), [](const auto& l) { return l.launch.in_flight(); });
   const auto finished = running - launches_.begin();
+  for (auto done = launches_.begin(); done != running; ++done) {
+    const Trial& trial = done->trial;
+    const Workspace* workspace = trial.key != 0 && done->launch.sequence != 0 ? workspaces.of(trial.context) : nullptr;
+    if (workspace != nullptr && !may_have_strayed(*workspace, *trial.copy)) trial.copy->passed.insert(trial.key);
+  }
   for (Workspace* workspace : workspaces.all()) read(*workspace);
   launches_.erase(launches_.begin(), launches_.begin() + finished);
 }

@@ -4,7 +4,7 @@
 
 #include <deque>
 #include <map>
-#include <utility>
+#include <memory>
 
 #include "base/device/driver.h"
 #include "engine/checks/verdicts.h"
@@ -22,8 +22,15 @@ class DeepResults {
               const CheckedCopies& copies)
       : driver_(driver), reporter_(reporter), verdicts_(verdicts), deep_findings_(deep_findings), copies_(copies) {}
 
+  // What its copy is to remember a launch by, if all its checks pass. With a key of 0, nothing.
+  struct Trial {
+    std::shared_ptr<LoadedCopy> copy;
+    uint64_t key;
+    Context context;
+  };
+
   // Before the launch, since another thread may collect its results at once. A graph's has its checked nodes.
-  void expect(uint32_t serial, const LaunchRecord& launch);
+  void expect(uint32_t serial, const LaunchRecord& launch, Trial trial = {});
   void issued(uint32_t serial, Sequence sequence);
   void collect(Workspaces::Held& workspaces);
   bool any_in_flight() const { return !launches_.empty(); }
@@ -38,6 +45,12 @@ class DeepResults {
     uint64_t count = 0;
   };
 
+  struct Awaited {
+    uint32_t serial;
+    LaunchRecord launch;
+    Trial trial;
+  };
+
   LaunchRecord* find(uint32_t serial);
   LaunchRecord launch_of(const ptx::checked::Record& record, const LoadedCopy& copy, int device);
   void read(Workspace& workspace);
@@ -48,7 +61,7 @@ class DeepResults {
   DeepFindings& deep_findings_;
   const CheckedCopies& copies_;
   uint64_t expected_ = 0;
-  std::deque<std::pair<uint32_t, LaunchRecord>> launches_;
+  std::deque<Awaited> launches_;
   std::map<Context, std::map<size_t, Reported>> reported_;
 };
 

@@ -31,7 +31,9 @@ struct DeepCheck::State {
 struct DeepCheck::Plan {
   std::shared_ptr<LoadedCopy> copy;  // null if the original does
   std::vector<ptx::checked::Bounds> bounds;
-  bool is_whole = false;  // every access is checked, or is proven to stay in bounds
+  bool is_whole = false;    // every access is checked, or is proven to stay in bounds
+  uint64_t key = 0;         // if its repeats need no checks once it has passed its own
+  bool is_lasting = false;  // of a proof
 };
 
 }  // namespace ptrguard

@@ -47,6 +47,11 @@ bool LaunchProof::fits(const ptx::Extents& found, const LaunchRecord& launch) co
   return covers_every_access(found) && std::all_of(found.extents.begin(), found.extents.end(), is_at_home);
 }
 
+bool LaunchProof::homes_hold_their_pointers(const LaunchRecord& launch) const {
+  return std::equal(homes_.begin(), homes_.end(), launch.words.begin(),
+                    [](Range home, uint64_t word) { return home.size == 0 || home.contains(Address(word)); });
+}
+
 bool LaunchProof::holds_for(const LaunchRecord& launch) {
   if (!slice_) return false;
   Hash key;

@@ -14,9 +14,14 @@ namespace ptrguard {
 // For one kernel, whose code is PTX. Not for use by two threads at once.
 class LaunchProof {
  public:
+  // A lasting proof holds while the memory that the arguments point into stays as it is.
+  enum class Result { kNone, kForNow, kLasting };
+
   LaunchProof(const MemoryMap& map, const Kernel& kernel);
 
   bool holds_for(const LaunchRecord& launch);
+  // For the launch that was last asked about. A pointer to the end of its home lies outside.
+  bool homes_hold_their_pointers(const LaunchRecord& launch) const;
 
  private:
   bool fits(const ptx::Extents& found, const LaunchRecord& launch) const;

@@ -126,9 +126,12 @@ void RedZoneCheck::freeing(Workspaces::Held& workspaces, const Allocation& alloc
 void RedZoneCheck::launched(const LaunchRecord& launch) {
   Suspect suspect{launch, {}, false};
   for (const uint64_t word : launch.words) {
-    if (!map_.filter().may_be_address(word)) continue;
+    const auto holds_it = [&](Range range) { return range.contains(Address(word)); };
+    if (!map_.filter().may_be_address(word) || std::any_of(suspect.received.begin(), suspect.received.end(), holds_it))
+      continue;
     if (const auto allocation = map_.whole_at(Address(word))) suspect.received.push_back(allocation->range);
   }
+  if (!launches_.empty() && launches_.back().launch.queue != launch.queue) in_one_stream_from_ = launch_count();
   if (launches_.size() == kMostLaunches) {
     launches_.pop_front();
     cleared_ = std::max(cleared_, ++dropped_);
@@ -237,7 +240,7 @@ void RedZoneCheck::inspect(Workspaces::Held& workspaces, const char* call, bool 
   };
   while (cleared_ < launch_count() && take(launches_[cleared_ - dropped_])) ++cleared_;
   for (uint64_t i = std::max(cleared_, launch_count() - std::min<uint64_t>(launch_count(), kNewest));
-       i < launch_count(); ++i)
+       i < launch_count() && cleared_ < in_one_stream_from_; ++i)
     take(launches_[i - dropped_]);
   if (!any_finished && !all) return;
 

@@ -87,6 +87,7 @@ class RedZoneCheck {
   Address next_in_turn_;
   std::deque<Suspect> launches_;
   uint64_t dropped_ = 0, cleared_ = 0;  // launches no longer kept; and those known to have ended, from the first on
+  uint64_t in_one_stream_from_ = 0;     // all launches from this one on
   std::deque<LateRead> late_reads_;
   size_t late_count_ = 0;
 };

@@ -9,13 +9,13 @@ namespace ptrguard {
 
 // Each round of a recursion costs the original at least its smallest frame, and the copy at most all of its frames.
 // The margin is for an assembler that has merged rounds in the one and not in the other.
-StackNeed StackNeed::from_frames(const std::vector<int>& originals, const std::vector<int>& copies, int kernel) {
+StackNeed StackNeed::from_frames(const std::vector<int>& originals, const std::vector<int>& copies, int fixed) {
   constexpr uint64_t kReturnAddressBytes = 8, kMargin = 2;
   uint64_t smallest = UINT64_MAX;
   for (const int frame : originals) smallest = frame > 0 ? std::min(smallest, static_cast<uint64_t>(frame)) : smallest;
   if (smallest == UINT64_MAX) smallest = kReturnAddressBytes;
   const auto all = static_cast<uint64_t>(std::accumulate(copies.begin(), copies.end(), 0));
-  return {std::max(kMargin, (kMargin * all + smallest - 1) / smallest), all + static_cast<uint64_t>(kernel)};
+  return {std::max(kMargin, (kMargin * all + smallest - 1) / smallest), all + static_cast<uint64_t>(fixed)};
 }
 
 bool StackLimits::has_room_for(StackNeed need) const {

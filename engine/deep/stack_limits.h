@@ -14,8 +14,9 @@ namespace ptrguard {
 struct StackNeed {
   uint64_t factor = 0, extra = 0;
 
-  // From the frames of the functions in the original's cubin, in the copy's, and that of the copy itself.
-  static StackNeed from_frames(const std::vector<int>& originals, const std::vector<int>& copies, int kernel);
+  // From the frames of the functions that recurse, in the original's cubin, and in the copy's. `fixed` is the sum of
+  // those that a stack holds only once.
+  static StackNeed from_frames(const std::vector<int>& originals, const std::vector<int>& copies, int fixed);
 };
 
 // All of it is for the current context.

@@ -270,6 +270,35 @@ void provable() {
   OK(fetched(out + 99) != 99);
 }
 
+// Launches pass their checks, and then the one thing changes that $CHANGE names.
+void repeated() {
+  const std::string change = std::getenv("CHANGE");
+  int* segment = device<int>(1024);
+  give_back(lent(segment, 1024));
+  int* out = lent(segment, 100);
+  const CUfunction scaled = kernel("scaled");
+  const auto thrice = [&](unsigned blocks, int* place, float scale) {
+    for (int value = 0; value < 3; ++value) {
+      launch_blocks(blocks, scaled, place, scale, value);
+      OK(cudaDeviceSynchronize());
+    }
+  };
+  thrice(2, out, 99);
+  give_back(out);
+  out = lent(segment, change == "block" ? 99 : 100);
+  thrice(change == "grid" ? 3 : 2, change == "pointer" ? out + 1 : out, change == "number" ? 100 : 99);
+}
+
+void repeated_with_other_data() {
+  int* out = device<int>(100);
+  long* index = computed(0L);
+  for (const long value : {0L, 0L, 99 + kPast}) {
+    launch(kernel("set_to"), index, value);
+    launch(kernel("store_at"), out, index);
+    OK(cudaDeviceSynchronize());
+  }
+}
+
 // Each of $MODULES has a kernel of another name. Prints the kilobytes in use after each tenth of them.
 void many_modules() {
   const int count = std::atoi(std::getenv("MODULES"));
@@ -315,5 +344,7 @@ int main(int argc, char** argv) {
                        {"variable", with_a_variable},
                        {"recursion", recursion},
                        {"provable", provable},
+                       {"repeated", repeated},
+                       {"repeated_with_other_data", repeated_with_other_data},
                        {"many_modules", many_modules}});
 }

@@ -31,6 +31,10 @@ __global__ void first_and_last(int* out) {
   out[__float2int_rn(gridDim.x - 0.75F)] = 7;  // at: last
 }
 
+__global__ void scaled(int* out, float scale, int value) {
+  out[__float2int_rn(blockIdx.x * scale)] = value;  // at: scaled
+}
+
 __global__ void before(int* end) { end[__float2int_rn(gridDim.x - 1.75F)] = 7; }
 
 __global__ void through_slot(int* const* slot, const long* index) {

@@ -133,6 +133,22 @@ class Proofs(FrameworkTest):
                 coverage = self.clean("provable", options).report["coverage"]
                 self.assertEqual((coverage["deep"]["launches_proven"], coverage["launches_deep"]), counts)
 
+    def test_the_repeats_of_a_launch_that_has_passed_run_the_original(self):
+        for options, counts in (("", (5, 1)), ("check_proven=1", (0, 6))):
+            with self.subTest(options):
+                coverage = self.clean("repeated", options, CHANGE="nothing").report["coverage"]
+                self.assertEqual((coverage["deep"]["launches_proven"], coverage["launches_deep"]), counts)
+
+    def test_a_launch_that_differs_is_checked_each_time_that_it_fails(self):
+        for change in ("block", "grid", "pointer", "number"):
+            with self.subTest(change):
+                finding = self.framework("repeated", CHANGE=change).finding
+                self.assert_at(finding["device_stack"], "scaled", KERNELS)
+                self.assertEqual((finding["kind"], finding["count"]), (OUT_OF_BOUNDS, 3))
+
+    def test_a_launch_whose_addresses_depend_on_memory_is_always_checked(self):
+        self.twins("repeated_with_other_data", "put", source=LINKED)
+
 
 class Unloading(FrameworkTest):
     def test_checked_copies_go_with_their_modules(self):

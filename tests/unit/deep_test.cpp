@@ -148,6 +148,18 @@ TEST(deep, a_stack_grows_as_its_frames_do) {
   EXPECT_EQ(std::make_pair(need.factor, need.extra), std::make_pair(uint64_t{8}, uint64_t{144}));
 }
 
+TEST(deep, what_a_rehearsal_has_seen_holds_wherever_the_allocation_lies) {
+  DeepLaunch run("st.global.u32 [%first], 1;", 0, 0);
+  ArgumentBounds bounds(run.map, *run.launch.kernel, {0}, [](Address) { return true; });
+  for (uint64_t turn = 1; turn <= 100; ++turn) {
+    const uint64_t begin = kSecond + turn * 8192;
+    run.map.add(allocation_of({Address(begin), 4096}, MemoryKind::kDevice));
+    run.launch.words[0] = begin + 100;
+    const Bounds found = bounds.of(run.launch).at(0);
+    ASSERT_EQ(std::make_pair(found.low, found.tag & kDoubt), std::make_pair(begin, Bounds::kFinal)) << turn;
+  }
+}
+
 TEST(deep, a_biased_argument_belongs_where_it_lands) {
   EXPECT_EQ(bounds_of(kAtSecond, kFirst - 4000000, 1000000).low, kFirst);
   EXPECT_EQ(bounds_of(kAtSecond, kFirst, (kSecond - kFirst) / 4).low, kSecond);

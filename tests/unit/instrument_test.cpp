@@ -241,6 +241,38 @@ TEST(instrument, variables_are_aligned_for_any_access_wherever_the_linker_puts_t
     EXPECT_NE(text.find(declaration, copy), std::string::npos) << declaration;
 }
 
+std::string deciding_words(const std::string& code, const std::string& before = "") {
+  const auto words = rewritten(code, before).copies.at("k").deciding_words;
+  std::string text = words ? "" : "more";
+  for (const uint32_t word : words.value_or(std::vector<uint32_t>())) text += std::to_string(word);
+  return text;
+}
+
+TEST(instrument, says_which_arguments_decide_its_checks) {
+  const std::string data = "ld.global.u32 %r2, [%first];", test_data = data + "setp.eq.u32 %p0, %r2, 0;";
+  const std::string store_at_r2 = "mad.wide.u32 %rd0, %r2, 4, %first; st.global.u32 [%rd0], 1;";
+  EXPECT_EQ(deciding_words("st.global.u32 [%first], %count;"), "0");
+  EXPECT_EQ(deciding_words("setp.lt.u32 %p0, %thread, %count; @%p0 st.global.u32 [%second], 1;"), "12");
+  EXPECT_EQ(deciding_words("setp.ge.u32 %p0, %thread, %count; @%p0 ret; st.global.u32 [%first], 1;"), "02");
+  EXPECT_EQ(deciding_words("mov.u32 %r2, 0; L:" + store_at_r2 +
+                           "add.u32 %r2, %r2, 1; setp.lt.u32 %p0, %r2, %count; @%p0 bra L;"),
+            "02");
+  EXPECT_EQ(deciding_words("shfl.sync.idx.b32 %r2, %count, 0, 31, -1;" + store_at_r2), "02");
+  EXPECT_EQ(deciding_words(test_data + "@%p0 bra L; add.u32 %r2, %r2, 1; L: st.global.u32 [%first], %r2;"), "0");
+
+  EXPECT_EQ(deciding_words(data + store_at_r2), "more");
+  EXPECT_EQ(deciding_words(data + "shfl.sync.idx.b32 %r2, %r2, 0, 31, -1;" + store_at_r2), "more");
+  EXPECT_EQ(deciding_words("mov.u32 %r2, %clock;" + store_at_r2), "more");
+  EXPECT_EQ(deciding_words("mov.u32 %r2, %cluster_ctarank;" + store_at_r2), "more");
+  EXPECT_EQ(deciding_words("activemask.b32 %r2;" + store_at_r2), "more");
+  EXPECT_EQ(deciding_words("ld.global.u64 %rd0, [%first]; st.global.u32 [%rd0], 1;"), "more");
+  for (const char* way : {"@%p0", "@%p0 ret;", "@%p0 bra L;"})
+    EXPECT_EQ(deciding_words(test_data + way + " st.global.u32 [%second], 1; L: ret;"), "more") << way;
+  EXPECT_EQ(deciding_words(test_data + "mov.u32 %r2, 0; @%p0 bra L; mov.u32 %r2, 9; L:" + store_at_r2), "more");
+  EXPECT_EQ(deciding_words("L:" + test_data + "@%p0 bra L;"), "more");
+  EXPECT_EQ(deciding_words("call f; st.global.u32 [%first], 1;", ".func f() { exit; }"), "more");
+}
+
 TEST(instrument, says_what_ties_a_kernel_to_its_module) {
   EXPECT_EQ(tie_of("ld.const.u32 %r0, [scale];", ".const .u32 scale;"), "it uses the module variable scale");
   EXPECT_EQ(tie_of("mov.u64 %rd0, $str;", ".global .b8 $str[2] = {65, 0};"), "");
@@ -254,8 +286,12 @@ TEST(instrument, says_what_it_leaves_unchecked) {
 }
 
 TEST(instrument, says_whether_it_may_recurse) {
-  EXPECT_TRUE(rewritten("call f, ();", ".func f() { call f, (); }").copies.at("k").may_recurse);
-  EXPECT_FALSE(rewritten("call f, ();", ".func f() { ret; }").copies.at("k").may_recurse);
+  EXPECT_TRUE(rewritten("call f, ();", ".func f() { call f, (); }").copies.at("k").may_recurse());
+  EXPECT_FALSE(rewritten("call f, ();", ".func f() { ret; }").copies.at("k").may_recurse());
+  const std::string ring =
+      ".func leaf() { ret; } .func b(); .func a() { call b, (); call leaf, (); } .func b() { call a, (); }"
+      ".func door() { call a, (); }";
+  EXPECT_EQ(rewritten("call door, ();", ring).copies.at("k").recursing, (std::set<std::string>{"a", "b"}));
 }
 
 TEST(instrument, gives_the_same_text_every_time) {

@@ -67,9 +67,9 @@ TEST(passes, a_call_through_a_pointer_tries_each_function_that_fits) {
   const std::vector<uint32_t> candidates{test.index_of("fits"), test.index_of("too_wide")};
   make_calls_direct(test.program, candidates, test.draft);
   EXPECT_EQ(test.result(), R"(
-  r17 = move.u64 fits
-  r18 = compare.u64 != r17, %rd0
-  if r18: branch L2
+  r15 = move.u64 fits
+  r16 = compare.u64 != r15, %rd0
+  if r16: branch L2
   open_scope
   declare x
 L3:
@@ -91,13 +91,13 @@ L1:
 
 TEST(passes, marking_gives_each_access_the_bounds_of_its_origin) {
   TestDraft test(cat(kLoadFirst, "ld.global.v4.u32 {_, %r0, %r1, _}, [%rd0+16]; st.local.u32 [%rd1], 0;"));
-  EXPECT_EQ(test.mark().result(), marked_start(20) + R"(
+  EXPECT_EQ(test.mark().result(), marked_start(18) + R"(
   check #0
   _, %r0, %r1, _ = load.u32 x4 global [%rd0+16]
   store.u32 local [%rd1], 0
 )");
   const Check& check = test.draft.checks.at(0);
-  EXPECT_EQ(cat(check.offset, " ", check.bytes, " r", check.bounds.low.index, " ", check.instead.size()), "20 8 r20 2");
+  EXPECT_EQ(cat(check.offset, " ", check.bytes, " r", check.bounds.low.index, " ", check.instead.size()), "20 8 r18 2");
 }
 
 TEST(passes, marking_passes_bounds_to_a_call_and_back) {
@@ -108,22 +108,22 @@ TEST(passes, marking_passes_bounds_to_a_call_and_back) {
   workspace = load.u64 param [ptrguard_bounds]
   launch = load.u64 param [ptrguard_bounds+8]
   caller = move.b32 0
-  r18 = load.u64 param [ptrguard_bounds+16]
-  r19 = load.u64 param [ptrguard_bounds+24]
-  r20 = load.u32 param [ptrguard_bounds+32]
-  r21 = move.b64 4096
-  r22 = move.b64 4611686018427387904
-  r23 = move.b32 0
+  r16 = load.u64 param [ptrguard_bounds+16]
+  r17 = load.u64 param [ptrguard_bounds+24]
+  r18 = load.u32 param [ptrguard_bounds+32]
+  r19 = move.b64 4096
+  r20 = move.b64 4611686018427387904
+  r21 = move.b32 0
   %rd0 = load.u64 param [first]
   open_scope
   declare x
   declare y
   store.b64 param [x], %rd0
-  y = call copy, x, workspace, launch, 1, r18, r19, r20
+  y = call copy, x, workspace, launch, 1, r16, r17, r18
   %rd1 = load.b64 param [y]
-  r21 = load.b64 param [y+8]
-  r22 = load.b64 param [y+16]
-  r23 = load.b32 param [y+24]
+  r19 = load.b64 param [y+8]
+  r20 = load.b64 param [y+16]
+  r21 = load.b32 param [y+24]
   close_scope
   check #0
   store.u8 [%rd1], 0
@@ -134,44 +134,44 @@ TEST(passes, a_counted_loop_is_tested_at_both_ends) {
   TestDraft test(
       cat(kLoadFirst, "top: st.u8 [%rd0], 0; add.s64 %rd0, %rd0, 1; setp.lt.u64 %p0, %rd0, %rd1; @%p0 bra top;"));
   hoist_loop_checks(test.mark().draft);
-  EXPECT_EQ(test.result(), marked_start(19) + R"(
+  EXPECT_EQ(test.result(), marked_start(17) + R"(
 L0:
-  r22 = add.s64 %rd0, 1
+  r20 = add.s64 %rd0, 1
+  r21 = compare.u64 < r20, %rd1
+  r22 = add.s64 r20, 1
   r23 = compare.u64 < r22, %rd1
-  r24 = add.s64 r22, 1
-  r25 = compare.u64 < r24, %rd1
+  a = subtract.s64 %rd1, r20
+  r24 = convert.u32.u64 a
   a = subtract.s64 %rd1, r22
-  r26 = convert.u32.u64 a
-  a = subtract.s64 %rd1, r24
   n = convert.u32.u64 a
-  n = subtract.s32 r26, n
-  m = divide.s32 r26, n
+  n = subtract.s32 r24, n
+  m = divide.s32 r24, n
   n = multiply.s32 n, m
-  p = compare.s32 != n, r26
+  p = compare.s32 != n, r24
   if p: m = add.s32 m, 1
-  r26 = maximum.s32 m, 0
-  if !r23: r26 = move.b32 0
-  r27 = convert.u64.u32 r26
-  r28 = subtract.s64 r22, %rd0
-  r28 = multiply_add.s64 r28, r27, %rd0
-  r29 = add.s64 r28, 1
-  r30 = compare.u64 < r29, %rd1
-  bad = move.pred r30
-  b = subtract.s64 r20, 1
-  a = subtract.s64 r19, 0
+  r24 = maximum.s32 m, 0
+  if !r21: r24 = move.b32 0
+  r25 = convert.u64.u32 r24
+  r26 = subtract.s64 r20, %rd0
+  r26 = multiply_add.s64 r26, r25, %rd0
+  r27 = add.s64 r26, 1
+  r28 = compare.u64 < r27, %rd1
+  bad = move.pred r28
+  b = subtract.s64 r18, 1
+  a = subtract.s64 r17, 0
   b = add.s64 b, a
   bad = compare.s64 < or %rd0, a, bad
   bad = compare.s64 > or %rd0, b, bad
-  b = subtract.s64 r20, 1
-  a = subtract.s64 r19, 0
+  b = subtract.s64 r18, 1
+  a = subtract.s64 r17, 0
   b = add.s64 b, a
-  bad = compare.s64 < or r28, a, bad
-  bad = compare.s64 > or r28, b, bad
+  bad = compare.s64 < or r26, a, bad
+  bad = compare.s64 > or r26, b, bad
   a = move.b64 %rd0
-  b = move.b64 r22
-  c = move.b64 r28
+  b = move.b64 r20
+  c = move.b64 r26
   b = subtract.s64 b, a
-  a = multiply_add.s64 b, r27, a
+  a = multiply_add.s64 b, r25, a
   bad = compare.s64 != or a, c, bad
   if bad: branch L2
 L1:
@@ -196,14 +196,14 @@ TEST(passes, a_stretch_gets_one_test_and_a_careful_copy) {
   TestDraft test(cat(kLoadFirst, "ld.u32 %r0, [%rd0]; @%p0 st.u32 [%rd0+4], %r0;"), ".func judge() {}");
   test.mark().draft.most_prepared_tests = 1;
   expand_checks(false, test.draft);
-  EXPECT_EQ(test.result(), marked_start(19) + R"(
+  EXPECT_EQ(test.result(), marked_start(17) + R"(
   bad = move.pred 0
   a = load.u64 param [ptrguard_bounds+40]
   b = load.u64 param [ptrguard_bounds+48]
   bad = compare.s64 < or %rd0, a, bad
   bad = compare.s64 > or %rd0, b, bad
-  b = subtract.s64 r20, 4
-  a = subtract.s64 r19, 4
+  b = subtract.s64 r18, 4
+  a = subtract.s64 r17, 4
   b = add.s64 b, a
   p = compare.s64 < %rd0, a
   p = compare.s64 > or %rd0, b, p
@@ -217,7 +217,7 @@ TEST(passes, a_stretch_gets_one_test_and_a_careful_copy) {
 L1:
   return
 L0:
-  m = call judge, workspace, launch, caller, 1090519041, %rd0, 4, r19, r20, r21
+  m = call judge, workspace, launch, caller, 1090519041, %rd0, 4, r17, r18, r19
   p = compare.u32 != m, 0
   if p: branch L3
   %r0 = move.b32 0
@@ -227,7 +227,7 @@ L3:
 L2:
   if !%p0: branch L4
   a = add.s64 %rd0, 4
-  m = call judge, workspace, launch, caller, 1073741826, a, 4, r19, r20, r21
+  m = call judge, workspace, launch, caller, 1073741826, a, 4, r17, r18, r19
   p = compare.u32 != m, 0
   if p: branch L5
   branch L4
