@@ -28,9 +28,13 @@ bool varies_between_launches(const Slot& slot) {
   return which > Special::kGridSize && which != Special::kLane && which != Special::kDynamicSharedBytes;
 }
 
+bool exchanges_values(const Op& op) {
+  return (op.code == Code::kShuffle || op.code == Code::kVote) && op.has(Flag::kWaits);
+}
+
 bool depends_on_inputs_alone(const Op& op) {
-  const bool exchanges = (op.code == Code::kShuffle || op.code == Code::kVote) && op.has(Flag::kWaits);
-  return (is_arithmetic(op) || exchanges) && std::none_of(op.inputs.begin(), op.inputs.end(), varies_between_launches);
+  return (is_arithmetic(op) || exchanges_values(op)) &&
+         std::none_of(op.inputs.begin(), op.inputs.end(), varies_between_launches);
 }
 
 // The node after the last op is the end of the thread.
@@ -123,9 +127,18 @@ class Tracer {
       words_.insert(static_cast<uint32_t>(word));
   }
 
+  // Lanes that have taken another way may meet this op with one of their own.
+  void need_partners_of(const Op& op) {
+    if (!exchanges_.emplace(op.code, op.mode).second) return;
+    for (uint32_t index = 0; index < ops_.size(); ++index) {
+      if (ops_[index].code == op.code && ops_[index].mode == op.mode) pending_.push_back(index);
+    }
+  }
+
   bool trace(const Op* op) {
     if (op->code == Code::kCheck) return trace_check(op);
     for_each_read(*op, [&](const Slot& slot) { need(slot); });
+    if (exchanges_values(*op)) need_partners_of(*op);
     if (op->code != Code::kLoad || op->address.kind != Slot::Kind::kArgument)
       return depends_on_inputs_alone(*op) || (category_of(op->code) == Category::kControl && op->code != Code::kCall);
     const uint64_t size = draft_.routine.arguments[op->address.index].size, start = op->address.value + op->offset;
@@ -141,6 +154,7 @@ class Tracer {
   Graph writers_;  // by register, until it is needed
   std::vector<bool> is_traced_;
   std::vector<uint32_t> pending_;
+  std::set<std::pair<Code, Mode>> exchanges_;
   std::set<uint32_t> words_;
 };
 

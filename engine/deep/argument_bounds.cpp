@@ -46,12 +46,15 @@ std::vector<ArgumentBounds::Evidence> ArgumentBounds::evidence_for(const LaunchR
   // The second key is the same wherever the allocations lie, as a loop's temporary ones keep moving.
   Hash key = key_of(launch.words, launch.shape), of_homes;
   std::vector<uint64_t> offsets = launch.words;
+  std::vector<Address> homes;
   bool are_all_starts = !launch.in_graph;
   for (const uint32_t word : words_) {
     const Range home = home_of(map_, launch, Address(launch.words[word])).value_or(ArgumentHome()).allocation.range;
     key.add(home.begin.value()).add(home.size);
     offsets[word] -= home.begin.value();
-    of_homes.add(home.size);
+    const auto first_alike = std::find(homes.begin(), homes.end(), home.begin) - homes.begin();
+    homes.push_back(home.begin);
+    of_homes.add(home.size).add(static_cast<uint64_t>(first_alike));
     are_all_starts &= home.size == 0 || offsets[word] == 0;
   }
   const uint64_t movable_key = key_of(offsets, launch.shape).add(~of_homes.value()).value();
@@ -81,6 +84,8 @@ std::vector<ArgumentBounds::Evidence> ArgumentBounds::evidence_for(const LaunchR
       has_one_other &= !landing || !other || landing->id == other->id;
       if (landing) other = landing;
     }
+    // In another place a pointer that went unused may be used, so it gets as many tries as a plain launch does.
+    stays_at_home &= !home || !touched.empty() || rehearsed_.size() + 1 >= kMostPlainRehearsals;
     if (!all[i].is_at_home && other && has_one_other && !(home && home->is_of_graph))
       all[i].elsewhere = other->range.begin;
     if (all[i].is_at_home && all[i].may_jump)

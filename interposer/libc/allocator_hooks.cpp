@@ -134,7 +134,7 @@ bool sees_a_block(HostHeap& heap) {
 __attribute__((constructor)) void start_tracking() {
   const char* options = std::getenv(kOptionsVariable);
   if (options == nullptr || strcasestr(options, "deep") == nullptr || !parse_options(options).options.deep ||
-      !may_see_every_block())
+      !may_see_every_block() || !ready())
     return;
   set_tracked_heap(new HostHeap);
   g_next.only_forwards = false;

@@ -44,6 +44,12 @@ class MemoryCalls(ScenarioTest):
         result = self.scenario("row_pointers", "deep=1", self.binary("-Xcompiler=-fno-pie,-no-pie", str(taker)))
         self.assertIn("heap block of 24 bytes", " ".join(result.err.split()))
 
+    @not_under_a_sanitizer
+    def test_a_program_with_its_own_allocator_runs_without_them(self):
+        result = self.scenario("row_pointers", "deep=1", self.binary(str(APPS / "scenarios/own_malloc.c")))
+        self.assert_clean(result)
+        self.assertIn("another allocator or sanitizer has the heap", result.err)
+
     def test_fault_inside_a_copy(self):
         result = self.scenario("host_side_faults")
         self.assertEqual((result.status, result.finding["kind"]), (-signal.SIGSEGV, "copy-out-of-bounds"))

@@ -160,6 +160,16 @@ TEST(deep, what_a_rehearsal_has_seen_holds_wherever_the_allocation_lies) {
   }
 }
 
+TEST(deep, a_rehearsal_that_saw_no_access_says_nothing_of_another_launch) {
+  DeepLaunch run("setp.eq.u64 %p0, %first, %second; @%p0 ret; ld.global.u32 %r0, [%second];" +
+                     cat("st.global.u32 [%first+", kSecond - kFirst, "], 1;"),
+                 kSecond, kSecond);
+  ArgumentBounds bounds(run.map, *run.launch.kernel, {0, 1}, [](Address) { return true; });
+  bounds.of(run.launch);
+  run.launch.words[0] = kFirst;
+  EXPECT_EQ(bounds.of(run.launch).at(0).low, kSecond);
+}
+
 TEST(deep, a_biased_argument_belongs_where_it_lands) {
   EXPECT_EQ(bounds_of(kAtSecond, kFirst - 4000000, 1000000).low, kFirst);
   EXPECT_EQ(bounds_of(kAtSecond, kFirst, (kSecond - kFirst) / 4).low, kSecond);

@@ -262,6 +262,10 @@ TEST(instrument, says_which_arguments_decide_its_checks) {
 
   EXPECT_EQ(deciding_words(data + store_at_r2), "more");
   EXPECT_EQ(deciding_words(data + "shfl.sync.idx.b32 %r2, %r2, 0, 31, -1;" + store_at_r2), "more");
+  EXPECT_EQ(
+      deciding_words(data + "setp.eq.u32 %p0, %thread, 0; @%p0 bra L; shfl.sync.idx.b32 %r3, %r2, 0, 31, -1; ret;" +
+                     "L: shfl.sync.idx.b32 %r4, 0, 1, 31, -1; mad.wide.u32 %rd0, %r4, 4, %first; st.u32 [%rd0], 1;"),
+      "more");
   EXPECT_EQ(deciding_words("mov.u32 %r2, %clock;" + store_at_r2), "more");
   EXPECT_EQ(deciding_words("mov.u32 %r2, %cluster_ctarank;" + store_at_r2), "more");
   EXPECT_EQ(deciding_words("activemask.b32 %r2;" + store_at_r2), "more");

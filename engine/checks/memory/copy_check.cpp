@@ -83,7 +83,9 @@ bool CopyCheck::leaves(const Allocation& allocation, Range extent) {
 }
 
 std::optional<Finding> CopyCheck::check_side(const Transfer& transfer, const Side& side, const char* call) {
-  if (side.stated == Side::Stated::kNone || !map_.filter().may_be_address(side.first().value())) return std::nullopt;
+  // The heap may have grown beyond what the filter has seen.
+  const bool may_be_known = tracked_heap() != nullptr || map_.filter().may_be_address(side.first().value());
+  if (side.stated == Side::Stated::kNone || !may_be_known) return std::nullopt;
   const Range extent = transfer.extent(side);
   if (const auto live = map_.live_at(extent.begin)) {
     if (leaves(*live, extent)) return overflow(transfer, side, description_of(side.pointer, *live), live->range, call);
