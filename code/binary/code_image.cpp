@@ -312,7 +312,7 @@ std::shared_ptr<const ptx::Module> CodeImage::whole_ptx(int architecture) {
 
 std::shared_ptr<const ptx::Module> CodeImage::gathered_ptx(int architecture) {
   const Lock lock(mutex_);
-  if (const auto chosen = as_the_linker_chose(architecture)) return chosen;
+  if (auto chosen = as_the_linker_chose(architecture)) return chosen;
   if (!link_parts(architecture).empty()) return joined_inputs(architecture);
   const FatbinEntry* cubin = cubin_entry(architecture);
   if (cubin == nullptr) return nullptr;

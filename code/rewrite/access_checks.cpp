@@ -93,6 +93,7 @@ std::optional<Check> AccessChecks::check_for(const Op& op, const MemoryAccess& a
   check.offset = static_cast<int64_t>(access.address.offset);
   check.alignment = access.alignment;
   check.reads = access.kind == AccessKind::kRead;
+  check.is_generic = access.space == Space::kGeneric;
   check.window = tag_of_window(access.space) != 0 ? access.space : Space::kGeneric;
   take_size(access, check);
   if ((access.bytes == 0 && !check.bytes_register.exists()) || !find_bounds(access, check, code)) return std::nullopt;

@@ -223,7 +223,8 @@ void call_judge(const Draft& draft, const Check& check, Emitter& code) {
   if (check.more_tag != 0) code.binary(Code::kOr, kB32, s.n, check.bounds.tag, Slot::literal(check.more_tag));
   const uint32_t manner = static_cast<uint32_t>(__builtin_ctz(check.alignment)) << Manner::kAlignmentShift |
                           (check.window == Space::kShared ? Manner::kShared : 0) |
-                          (check.window == Space::kLocal ? Manner::kLocal : 0) | (check.reads ? Manner::kReads : 0);
+                          (check.window == Space::kLocal ? Manner::kLocal : 0) | (check.reads ? Manner::kReads : 0) |
+                          (check.is_generic ? Manner::kGeneric : 0);
   const Slot bytes = check.bytes_register.exists() ? check.bytes_register : Slot::literal(check.bytes);
   Op& call = code.emit(Code::kCall, {}, {s.m},
                        {draft.workspace, draft.launch, draft.caller, Slot::literal(manner | check.site), address, bytes,

@@ -53,7 +53,8 @@ constexpr uint32_t kDoubtedSite = 1U << (kSiteBits - 1);
 // What the judge is told of an access, in the bits above its site.
 struct Manner {
   static constexpr uint32_t kShared = 1U << kSiteBits, kLocal = 2U << kSiteBits, kReads = 4U << kSiteBits;
-  static constexpr uint32_t kAlignmentShift = 29;  // of its logarithm
+  static constexpr uint32_t kGeneric = 8U << kSiteBits;  // its address may be one in any kind of memory
+  static constexpr uint32_t kAlignmentShift = 29;        // of its logarithm
 };
 
 // Counts the bad accesses of one key. Atomics need device memory.

@@ -37,7 +37,7 @@ struct Check {
   uint32_t alignment = 1;
   // The access is aligned if that argument is. With no argument, it is aligned.
   bool is_aligned_like_origin = false;
-  bool reads = false;
+  bool reads = false, is_generic = false;
   uint32_t more_tag = 0, site = 0;
   std::vector<Op> instead;  // to run if the access is skipped
   // The base is a pointer, and the bounds a guess at its own. If the guess is wrong they are searched for.

@@ -92,7 +92,8 @@ __device__ uint32_t judge_stray(DeviceSide& device, HostSide& host, Access& acce
   if (access.has(Bounds::kOnHeap) && !renew_heap_bounds(device, host, access, is_freed)) return kGood;
   if (may_jump(access) && !access.has(Bounds::kVariable)) {
     const auto* pointer = reinterpret_cast<const void*>(access.address);
-    if (__isShared(pointer) | __isLocal(pointer) | __isConstant(pointer)) return kGood;
+    // The windows lie among the allocations, where a wild index can land. A global access faults there.
+    if (access.is(Manner::kGeneric) && (__isShared(pointer) | __isLocal(pointer) | __isConstant(pointer))) return kGood;
     const Extent hint = hinted_extent(device, launch, access.address);
     if (is_live_and_holds(hint, access)) return in_live_memory(access, hint, true);
   }

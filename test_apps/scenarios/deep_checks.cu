@@ -14,6 +14,16 @@ __global__ void by_grid(int* const* rows) {
   if (blockIdx.x == 0) (*rows)[gridDim.x] = 7;  // at: by_grid
 }
 
+__global__ void aim_at_window(const int* out, long* index) {
+  __shared__ int place;
+  *index *= (reinterpret_cast<long>(&place) - reinterpret_cast<long>(out)) / 4;
+}
+
+__global__ void by_index(int* out, const long* index) {
+  *out = 7;
+  out[*index] = 7;  // at: window
+}
+
 __global__ void straddle(int4* values, const long* index, int* out) {
   values[*index] = int4{7, 7, 7, 7};  // at: straddle
   *out = 0;
@@ -215,6 +225,11 @@ int main(int argc, char** argv) {
   return run_scenario(
       argc, argv,
       {{"jump", jump},
+       {"window", printing([&](int* out) {
+          long* index = number(1, 0);
+          aim_at_window<<<1, 1>>>(out, index);
+          by_index<<<1, 1>>>(out, index);
+        })},
        {"straddle", printing(over_the_end)},
        {"local", printing([&](int* out) { in_local<<<1, 1>>>(out, number(8, 7)); })},
        {"callee", printing([&](int* out) { local_in_a_call<<<1, 1>>>(out, number(9, 8)); })},

@@ -31,6 +31,10 @@ class Checks(test_deep.DeepTest):
         self.assertEqual(self.twins("jump", OUT_OF_BOUNDS, "by_grid")["access"]["lands_in"]["size"], 400)
         self.assertNotIn("skipped", self.result.err)
 
+    def test_a_wild_index_that_lands_in_the_window_of_shared_memory_is_skipped(self):
+        self.twins("window", OUT_OF_BOUNDS)
+        self.assertIn("skipped", self.result.err)
+
     def test_a_vector_over_the_end_is_written(self):
         self.assertEqual(self.twins("straddle", OUT_OF_BOUNDS)["access"]["size"], 16)
 

@@ -217,7 +217,7 @@ TEST(passes, a_stretch_gets_one_test_and_a_careful_copy) {
 L1:
   return
 L0:
-  m = call judge, workspace, launch, caller, 1090519041, %rd0, 4, r17, r18, r19
+  m = call judge, workspace, launch, caller, 1124073473, %rd0, 4, r17, r18, r19
   p = compare.u32 != m, 0
   if p: branch L3
   %r0 = move.b32 0
@@ -227,7 +227,7 @@ L3:
 L2:
   if !%p0: branch L4
   a = add.s64 %rd0, 4
-  m = call judge, workspace, launch, caller, 1073741826, a, 4, r17, r18, r19
+  m = call judge, workspace, launch, caller, 1107296258, a, 4, r17, r18, r19
   p = compare.u32 != m, 0
   if p: branch L5
   branch L4
