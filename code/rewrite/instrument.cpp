@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "code/ptx/lexer.h"
 #include "code/ptx/parser.h"
 #include "code/ptx/printer.h"
 #include "code/rewrite/checked_abi.h"
@@ -33,6 +34,21 @@ bool may_be_duplicated(const Variable& variable) {
          starts_with_any(variable.name,
                          {"$str", "_$_str", "__unnamed_", "__cudart_", "__const_", "__const$", "__PRETTY_FUNCTION__",
                           "assertMessage_", "assertFile_", "assertFunc_", "printfFormat_", "printfPrefix_"});
+}
+
+// By its words alone. A framework's modules have thousands of kernels, and to read the code of each takes minutes.
+bool may_be_tied(const Module& module, const Function& kernel) {
+  for (Lexer lexer(kernel.body); !lexer.done();) {
+    const std::string_view token = lexer.take();
+    if (token[0] == '.' && is_one_of(token, {".callprototype", ".calltargets"})) return true;
+    const bool is_register_or_opcode = token[0] == '%' || token.find('.') != std::string_view::npos;
+    if (is_register_or_opcode || !is_name(token)) continue;
+    const Variable* variable = module.variable(token);
+    if (variable != nullptr ? !may_be_duplicated(*variable)
+                            : module.function(token) != nullptr && !is_system_call(token))
+      return true;
+  }
+  return false;
 }
 
 // Programs read an array of floats as vectors without declaring that alignment, and it works where the array happens to
@@ -303,6 +319,7 @@ uint32_t Instrumenter::add_routine(std::string_view name) {
 }
 
 std::string Instrumenter::tie_to_module(const Function& kernel) {
+  if (!may_be_tied(module_, kernel)) return "";
   const CallGraph::Uses& uses = calls_.in_all(lowering_.routine_of(kernel));
   for (const auto& callee : uses.callees) {
     if (!program_.routines[callee.second].has_body && !is_system_call(callee.first))
