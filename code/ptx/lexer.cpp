@@ -9,22 +9,33 @@
 namespace ptrguard::ptx {
 namespace {
 
+// A framework has a gigabyte of PTX, so each question about a character is one look-up.
+class CharacterSet {
+ public:
+  constexpr CharacterSet(std::initializer_list<std::string_view> groups) {
+    for (const std::string_view group : groups) {
+      for (const char c : group) has_[static_cast<uint8_t>(c)] = true;
+    }
+  }
+  bool operator()(char c) const { return has_[static_cast<uint8_t>(c)]; }
+
+ private:
+  std::array<bool, 256> has_{};
+};
+
+constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_$";
+constexpr CharacterSet is_name_start{kLetters, "%"};
+// A % starts a name wherever it stands: inline assembly often has no space before one.
+constexpr CharacterSet continues_word{kLetters, "0123456789."};
+// A string or a comment may hide a bracket.
+constexpr CharacterSet may_concern_brackets{"{}()[]\"/#"};
+
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_name_start(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' || c == '%';
-}
-bool is_word_part(char c) { return is_name_start(c) || is_digit(c) || c == '.'; }
 bool opens(std::string_view token) { return token == "{" || token == "(" || token == "["; }
 bool closes(std::string_view token) { return token == "}" || token == ")" || token == "]"; }
 
-// Up to the first bracket, or whatever may start a string or a comment that hides one.
 size_t length_without_brackets(std::string_view text) {
-  static constexpr auto kStops = [] {
-    std::array<bool, 256> stops{};
-    for (const char c : std::string_view("{}()[]\"/#")) stops[static_cast<uint8_t>(c)] = true;
-    return stops;
-  }();
-  const auto stops = [](char c) { return kStops[static_cast<uint8_t>(c)]; };
+  const auto stops = [](char c) { return may_concern_brackets(c); };
   return static_cast<size_t>(std::find_if(text.begin(), text.end(), stops) - text.begin());
 }
 
@@ -34,18 +45,18 @@ size_t token_length(std::string_view text) {
     while (length < text.size() && text[length] != '"' && text[length] != '\n') length += text[length] == '\\' ? 2 : 1;
     return std::min(length + 1, text.size());
   }
-  if (!is_word_part(text[0])) return 1;
-  while (length < text.size()) {
-    // A % starts a name wherever it stands: inline assembly often has no space before one.
-    if (is_word_part(text[length]) && text[length] != '%') {
-      ++length;
-    } else if (text.compare(length, 2, "::") == 0) {
-      length += 2;
-    } else {
-      break;
-    }
+  if (!continues_word(text[0]) && text[0] != '%') return 1;
+  for (;; length += 2) {
+    while (length < text.size() && continues_word(text[length])) ++length;
+    if (length + 1 >= text.size() || text[length] != ':' || text[length + 1] != ':') return length;
   }
-  return length;
+}
+
+// 0 if the text, which is not empty, starts with none.
+size_t comment_length(std::string_view text) {
+  if (text[0] != '#' && text[0] != '/') return 0;
+  if (text[0] == '#' || starts_with(text, "//")) return std::min(text.find('\n'), text.size());
+  return starts_with(text, "/*") ? std::min(text.find("*/", 2), text.size() - 2) + 2 : 0;
 }
 
 std::optional<uint64_t> digits_value(std::string_view digits, uint64_t base) {
@@ -62,27 +73,18 @@ std::optional<uint64_t> digits_value(std::string_view digits, uint64_t base) {
 
 }  // namespace
 
-void Lexer::skip_blanks() {
-  while (!rest_.empty()) {
-    size_t length = 1;
-    if (rest_[0] == '\n') {
-      starts_line_ = true;
-    } else if (rest_[0] == '#' || starts_with(rest_, "//")) {
-      length = rest_.find('\n');
-    } else if (starts_with(rest_, "/*")) {
-      length = std::min(rest_.find("*/", 2), rest_.size()) + 2;
-    } else if (static_cast<uint8_t>(rest_[0]) > ' ') {
-      return;
-    }
-    rest_.remove_prefix(std::min(length, rest_.size()));
-  }
-}
-
 void Lexer::advance() {
-  starts_line_ = false;
-  skip_blanks();
-  token_ = rest_.substr(0, rest_.empty() ? 0 : token_length(rest_));
-  rest_.remove_prefix(token_.size());
+  std::string_view rest = rest_;
+  bool starts_line = false;
+  while (!rest.empty()) {
+    starts_line |= rest[0] == '\n';
+    const size_t blank = static_cast<uint8_t>(rest[0]) <= ' ' ? 1 : comment_length(rest);
+    if (blank == 0) break;
+    rest.remove_prefix(blank);
+  }
+  starts_line_ = starts_line;
+  token_ = {rest.data(), rest.empty() ? 0 : token_length(rest)};
+  rest_ = {rest.data() + token_.size(), rest.size() - token_.size()};
 }
 
 std::string_view Lexer::take() {

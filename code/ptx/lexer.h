@@ -27,7 +27,6 @@ class Lexer {
 
  private:
   void advance();
-  void skip_blanks();
 
   std::string_view rest_, token_;
   const char* taken_end_ = nullptr;
