@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from workers import HERE, compiled, library_in
@@ -22,12 +23,15 @@ JIT_KERNELS = ("triton-matmul", "triton-softmax", "triton-attention", "compiled-
 MODES = {"deep=1": "deep=1", "check_proven=1": "deep=1:check_proven=1"}
 
 
-def measure(command: list[str], **environment: str) -> Results:
+def measure(side: str, command: list[str], **environment: str) -> Results:
+    """Its times also go to standard error at once, since a whole comparison takes minutes."""
+    start = time.monotonic()
     done = subprocess.run(command, env={**os.environ, **environment}, text=True, capture_output=True)
     if done.returncode != 0:
         sys.exit(f"{' '.join(command)} ended with status {done.returncode}; it needs a GPU\n{done.stdout}{done.stderr}")
     rows = [line.split() for line in done.stdout.splitlines() if not line.startswith("=")]
-    return {name: (float(time), checksum) for name, time, checksum in rows}
+    print(f"{side}, in {time.monotonic() - start:.0f} s:", *(f"{name} {spent}" for name, spent, _ in rows), file=sys.stderr, flush=True)
+    return {name: (float(spent), checksum) for name, spent, checksum in rows}
 
 
 def print_table(native: list[Results], others: dict[str, list[Results]]) -> bool:
@@ -36,11 +40,11 @@ def print_table(native: list[Results], others: dict[str, list[Results]]) -> bool
     ratios = []
     all_identical = True
     for name in native[0]:
-        time = statistics.median(run[name][0] for run in native)
-        ratios.append([statistics.median(run[name][0] for run in runs) / time for runs in others.values()])
+        spent = statistics.median(run[name][0] for run in native)
+        ratios.append([statistics.median(run[name][0] for run in runs) / spent for runs in others.values()])
         identical = len({run[name][1] for runs in (native, *others.values()) for run in runs}) == 1
         all_identical &= identical
-        print(f"{name:<20}{time:>10.3f}", *(f"{ratio:>18.2f}" for ratio in ratios[-1]), " identical" if identical else " DIFFERENT")
+        print(f"{name:<20}{spent:>10.3f}", *(f"{ratio:>18.2f}" for ratio in ratios[-1]), " identical" if identical else " DIFFERENT")
     print(f"{'geometric mean':<30}", *(f"{statistics.geometric_mean(column):>18.2f}" for column in zip(*ratios)))
     return all_identical
 
@@ -50,15 +54,15 @@ def compare(command: list[str], own_kernels: str, library: Path, folder: str, ar
     native, coverages = [], []
     others: dict[str, list[Results]] = {heading: [] for heading in MODES}
     for turn in range(args.rounds):
-        native.append(measure(command))
+        native.append(measure("native", command))
         for heading, options in MODES.items():
             report = Path(folder) / f"{heading}-{turn}.json".replace("=", "")
             caches = f"{folder}/{list(MODES).index(heading)}"
-            others[heading].append(measure(command, LD_PRELOAD=str(library), CUDA_CACHE_PATH=f"{caches}-driver",
+            others[heading].append(measure(heading, command, LD_PRELOAD=str(library), CUDA_CACHE_PATH=f"{caches}-driver",
                                            PTRGUARD_OPTIONS=f"{options}:cache={caches}:report={report}"))
         coverages.append(json.loads(report.read_text())["coverage"])
     if not args.no_peer:
-        others["compute-sanitizer"] = [measure(["compute-sanitizer", "--error-exitcode", "1", *command])]
+        others["compute-sanitizer"] = [measure("compute-sanitizer", ["compute-sanitizer", "--error-exitcode", "1", *command])]
     all_identical = print_table(native, others)
     first, last = coverages[0], coverages[-1]
     print(f"With check_proven=1, {first['launches_deep']} of {first['launches_seen']} launches ran as checked copies. Preparing "

@@ -10,6 +10,8 @@ import triton
 import triton.language as tl
 
 WorkAndResult = Tuple[Callable[[], object], torch.Tensor]
+# A step's tensors move in its first few runs, and what that costs once would use up the time for warming up.
+SETTLING_RUNS = 5
 
 
 @triton.jit
@@ -114,6 +116,7 @@ def main() -> None:
         work, result = SUITE[name]()
         work()  # also compiles
         checksum = hashlib.sha1(result.cpu().numpy().tobytes()).hexdigest()[:16]
+        milliseconds_each(SETTLING_RUNS, work)
         runs, spent = 0, 0.0
         while spent < float(sys.argv[1]):
             runs, spent = runs + 1, spent + milliseconds_each(1, work)
