@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "base/text.h"
-#include "code/ptx/lexer.h"
 #include "code/ptx/parser.h"
 #include "code/ptx/printer.h"
 #include "code/rewrite/checked_abi.h"
@@ -15,6 +14,7 @@
 #include "code/rewrite/loop_checks.h"
 #include "code/rewrite/marking.h"
 #include "code/rewrite/repeatability.h"
+#include "code/rewrite/ties.h"
 
 namespace ptrguard::ptx {
 namespace {
@@ -23,33 +23,6 @@ namespace {
 constexpr size_t kMostChecks = 4096, kMostChecksWithMatrices = 512;
 // Each makes every launch's parameters longer.
 constexpr size_t kMostPreparedTests = 48;
-
-// The driver supplies these to every module.
-bool is_system_call(std::string_view name) { return is_one_of(name, {"vprintf", "malloc", "free", "__assertfail"}); }
-
-// Shared memory is the launch's own, and the strings and tables of nvcc and Triton never change.
-bool may_be_duplicated(const Variable& variable) {
-  if (variable.space == Space::kShared) return true;
-  return names_in_initial_value(variable).empty() && !variable.is_extern &&
-         starts_with_any(variable.name,
-                         {"$str", "_$_str", "__unnamed_", "__cudart_", "__const_", "__const$", "__PRETTY_FUNCTION__",
-                          "assertMessage_", "assertFile_", "assertFunc_", "printfFormat_", "printfPrefix_"});
-}
-
-// By its words alone. A framework's modules have thousands of kernels, and to read the code of each takes minutes.
-bool may_be_tied(const Module& module, const Function& kernel) {
-  for (Lexer lexer(kernel.body); !lexer.done();) {
-    const std::string_view token = lexer.take();
-    if (token[0] == '.' && is_one_of(token, {".callprototype", ".calltargets"})) return true;
-    const bool is_register_or_opcode = token[0] == '%' || token.find('.') != std::string_view::npos;
-    if (is_register_or_opcode || !is_name(token)) continue;
-    const Variable* variable = module.variable(token);
-    if (variable != nullptr ? !may_be_duplicated(*variable)
-                            : module.function(token) != nullptr && !is_system_call(token))
-      return true;
-  }
-  return false;
-}
 
 // Programs read an array of floats as vectors without declaring that alignment, and it works where the array happens to
 // lie well. The linker puts variables in another order, and a copy has another frame, so each is aligned for any access
@@ -319,14 +292,13 @@ uint32_t Instrumenter::add_routine(std::string_view name) {
 }
 
 std::string Instrumenter::tie_to_module(const Function& kernel) {
-  if (!may_be_tied(module_, kernel)) return "";
   const CallGraph::Uses& uses = calls_.in_all(lowering_.routine_of(kernel));
   for (const auto& callee : uses.callees) {
     if (!program_.routines[callee.second].has_body && !is_system_call(callee.first))
       return "it calls " + demangled(std::string(callee.first)) + ", which is linked from elsewhere";
   }
   for (const auto& variable : uses.variables) {
-    if (!may_be_duplicated(*module_.variable(variable.first)))
+    if (!may_be_duplicated(module_, *module_.variable(variable.first)))
       return "it uses the module variable " + demangled(std::string(variable.first));
   }
   return uses.calls_through_pointer || !uses.addressed_routines.empty() ? "it uses pointers to functions" : "";

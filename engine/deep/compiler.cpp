@@ -10,6 +10,7 @@
 #include "code/binary/signature.h"
 #include "code/ptx/linker.h"
 #include "code/rewrite/checked_abi.h"
+#include "code/rewrite/ties.h"
 
 namespace ptrguard {
 namespace {
@@ -166,17 +167,25 @@ std::shared_ptr<const CompiledModule> Compiler::in_place(CodeImage& image, int a
   const auto as_written = image.whole_ptx(architecture);
   const auto module = as_written ? as_written : image.gathered_ptx(architecture);
   if (!module) return nullptr;
+  ptx::TieScreen screen(*module);
+  std::vector<const ptx::Function*> candidates;
+  for (const auto& entry : module->functions()) {
+    const ptx::Function& kernel = entry.second;
+    if (kernel.is_kernel && kernel.has_body && (for_all || screen.may_be_tied(kernel)) &&
+        is_wanted(std::string(kernel.name)))
+      candidates.push_back(&kernel);
+  }
+  if (candidates.empty()) return nullptr;
+
   ptx::Instrumenter instrumenter(*module, is_users_code);
   const std::map<std::string, int> registers = image.registers(architecture);
   std::vector<ptx::CopyRequest> requests;
-  for (const auto& entry : module->functions()) {
-    const ptx::Function& kernel = entry.second;
-    const std::string symbol(kernel.name);
-    if (!kernel.is_kernel || !kernel.has_body || !is_wanted(symbol)) continue;
-    if (!for_all && instrumenter.tie_to_module(kernel).empty()) continue;
-    const bool has_own_limit = contains(kernel.directives, "ntid");
+  for (const ptx::Function* kernel : candidates) {
+    if (!for_all && instrumenter.tie_to_module(*kernel).empty()) continue;
+    const std::string symbol(kernel->name);
+    const bool has_own_limit = contains(kernel->directives, "ntid");
     const int original = registers.count(symbol) != 0 ? registers.at(symbol) : has_own_limit ? 0 : kFitsEveryBlock;
-    requests.push_back(request_for(kernel, instrumenter, original));
+    requests.push_back(request_for(*kernel, instrumenter, original));
   }
   if (requests.empty()) return nullptr;
   std::sort(requests.begin(), requests.end(), [](const auto& a, const auto& b) { return a.kernel < b.kernel; });

@@ -126,6 +126,21 @@ class Reach(FrameworkTest):
         self.assertRegex(result.err, "not checked: accesses inside in_variable: .* the driver would not compile it")
 
 
+class ConstantTables(DeepTest):
+    source = "deep_tables.cu"
+
+    def test_a_module_is_not_compiled_for_their_sake(self):
+        self.assertEqual(self.deep("idle").report["coverage"]["deep"]["compilations"], 0)
+
+    def test_a_checked_copy_draws_the_same_numbers(self):
+        for name in ("xorwow", "mrg"):
+            with self.subTest(name):
+                result = self.deep(name)
+                self.assert_clean(result)
+                self.assertEqual((result.report["coverage"]["launches_deep"], result.out), (1, self.deep(name, "deep=0").out))
+                self.assert_at(self.deep(name, BUG=1).finding["device_stack"], "bin")
+
+
 class Proofs(FrameworkTest):
     def test_a_launch_that_is_proven_in_bounds_runs_the_original(self):
         for options, counts in (("", (2, 0)), ("check_proven=1", (0, 2))):

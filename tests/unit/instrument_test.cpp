@@ -8,6 +8,7 @@
 #include "code/ir/dump.h"
 #include "code/ir/verifier.h"
 #include "code/rewrite/origins.h"
+#include "code/rewrite/ties.h"
 #include "tests/unit/ptx_fixture.h"
 
 namespace ptrguard::ptx {
@@ -47,7 +48,9 @@ CheckedModule rewritten(const std::string& code, const std::string& before = "")
 
 std::string tie_of(const std::string& code, const std::string& before) {
   const Module module(kernel_text(code, before));
-  return Instrumenter(module, is_anyones).tie_to_module(*module.function("k"));
+  std::string tie = Instrumenter(module, is_anyones).tie_to_module(*module.function("k"));
+  EXPECT_EQ(TieScreen(module).may_be_tied(*module.function("k")), !tie.empty()) << code;
+  return tie;
 }
 
 // The branches that are taken when a test fails, after a pass.
@@ -282,6 +285,40 @@ TEST(instrument, says_what_ties_a_kernel_to_its_module) {
   EXPECT_EQ(tie_of("mov.u64 %rd0, $str;", ".global .b8 $str[2] = {65, 0};"), "");
   EXPECT_EQ(tie_of("mov.u64 %rd0, f;", ".func f() { ret; }"), "it uses pointers to functions");
   EXPECT_EQ(tie_of("call far, ();", ".extern .func far();"), "it calls far, which is linked from elsewhere");
+  EXPECT_EQ(tie_of("any: .callprototype _ (); call %rd0, (), any;", ""), "it uses pointers to functions");
+  EXPECT_EQ(tie_of("// call\n mov.u64 %rd0, f;", ".func f() { ret; }"), "it uses pointers to functions");
+}
+
+TEST(instrument, a_kernel_has_the_ties_of_what_it_calls_and_no_others) {
+  const std::string functions =
+      ".global .u32 total; .extern .func free(.reg .b64 p); .func b();"
+      ".func a() { call.uni b, (); } .func b() { .reg .b64 p; call a, (); call free, (p); }"
+      ".func counts() { .reg .b32 n; ld.global.u32 n, [total]; } .func outer() { call counts, (); }";
+  EXPECT_EQ(tie_of("call a, ();", functions), "");
+  EXPECT_EQ(tie_of("call a, (); call outer, ();", functions), "it uses the module variable total");
+}
+
+TEST(instrument, a_functions_table_is_no_tie_while_it_is_only_read) {
+  const std::string table = ".global .b8 _ZZ1kE1t[2] = {1, 2};", tied = "it uses the module variable k::t";
+  const std::string address = "mov.u64 %rd0, _ZZ1kE1t; add.s64 %rd1, %rd0, %first; ";
+  const std::string read =
+      address + "ld.global.u8 %r0, [%rd1]; setp.eq.u64 %p0, %rd0, %rd1; @%p0 st.u32 [%first], %r0;";
+  EXPECT_EQ(tie_of(read, table), "");
+  for (const char* use :
+       {"st.global.u8 [%rd1], 1;", "st.global.u64 [%first], %rd1;", "red.global.add.u32 [%rd1], 1;", "call f, (%rd1);",
+        "st.global.u8 [_ZZ1kE1t+1], 1;", "shfl.sync.idx.b32 %r0, %rd1, 0, 31, -1;"})
+    EXPECT_EQ(tie_of(address + use, table + ".func f(.reg .b64 p) { ret; }"), tied) << use;
+  for (const char* other : {".entry w() { st.global.u8 [_ZZ1kE1t], 1; }", ".global .u64 p = generic(_ZZ1kE1t);",
+                            ".func (.reg .b64 r) g() { mov.u64 r, _ZZ1kE1t; ret; }", ".extern .func elsewhere();"})
+    EXPECT_EQ(tie_of(read, table + other), tied) << other;
+  EXPECT_EQ(tie_of(read, ".visible " + table), tied);
+  EXPECT_EQ(tie_of(read, ".weak " + table), tied);
+}
+
+TEST(instrument, curands_tables_are_no_tie) {
+  const std::string read = "ld.global.u8 %r0, [mrg32k3aM1];";
+  EXPECT_EQ(tie_of(read, ".global .b8 mrg32k3aM1[2] = {1, 2};"), "");
+  EXPECT_EQ(tie_of(read, ".global .b8 mrg32k3aM1[2];"), "it uses the module variable mrg32k3aM1");
 }
 
 TEST(instrument, says_what_it_leaves_unchecked) {
