@@ -113,18 +113,37 @@ bool is_interpreter(const Frame& frame) {
          contains(frame.module, "/lib-dynload/") || starts_with(frame.function, "_PyEval_");
 }
 
+// Inductor's cache may be anywhere. A file there is named by a digest, and its folder by two letters of that.
+bool is_inductors_code(std::string_view path) {
+  constexpr size_t kNameLength = 55;
+  const std::string_view name = base_name(path);
+  return name.size() == kNameLength && name[0] == 'c' && ends_with(name, ".py") &&
+         base_name(directory_of(path)) == name.substr(1, 2);
+}
+
 // Installed packages, the standard library, and what PyTorch generates.
 bool is_in_python_library(std::string_view path) {
   for (const char* folder : {"/site-packages/", "/dist-packages/", "/lib/python3", "/lib64/python3", "/torchinductor_",
                              "/ptrguard/python/"}) {
     if (contains(path, folder)) return true;
   }
-  return starts_with_any(path, {"<frozen ", "<eval_with_key>"});
+  return starts_with_any(path, {"<frozen ", "<eval_with_key>"}) || is_inductors_code(path);
 }
 
 bool is_users_script(std::string_view file) {
   const bool is_pips_launcher = ends_with(directory_of(file), "/bin") && !ends_with(file, ".py");
   return !is_in_python_library(file) && !is_pips_launcher;
+}
+
+// A package may compile a function from a string, and call it. With `python -c`, the user's own are such too.
+bool is_generated_by_package(const std::vector<Frame>& frames, const Frame& frame) {
+  const auto is_python = [](const Frame& one) { return one.module == kPythonModule; };
+  const auto is_in_users_file = [&](const Frame& one) {
+    return is_python(one) && one.file != "<string>" && is_users_script(one.file);
+  };
+  if (frame.file != "<string>") return false;
+  const Frame *const end = frames.data() + frames.size(), *const caller = std::find_if(&frame + 1, end, is_python);
+  return caller != end && is_in_python_library(caller->file) && std::any_of(caller, end, is_in_users_file);
 }
 
 // Null if there is no Python frame.
@@ -133,7 +152,7 @@ const Frame* user_frame_under_python(const std::vector<Frame>& frames) {
   bool has_python = false;
   for (const Frame& frame : frames) {
     const bool is_python = frame.module == kPythonModule;
-    if (is_python && is_users_script(frame.file)) return &frame;
+    if (is_python && is_users_script(frame.file) && !is_generated_by_package(frames, frame)) return &frame;
     has_python |= is_python;
     if (innermost == nullptr && !frame.file.empty() && !is_library_code(frame)) innermost = &frame;
   }
