@@ -281,7 +281,7 @@ Summary::Reach Summary::dereferenced_by(const std::vector<uint32_t>& op_ids) con
   std::vector<Node> sinks(op_ids.size());
   std::transform(op_ids.begin(), op_ids.end(), sinks.begin(), [](uint32_t id) { return kFirstOp + id; });
   const std::vector<bool> sources = sources_of(std::move(sinks), true);
-  return {words_among(sources), sources[kLoadedValue]};
+  return {words_among(sources), sources[kLoadedValue], words_among(sources, kWordBytes)};
 }
 
 bool Summary::may_add_data_to(uint32_t word) const {
@@ -326,10 +326,10 @@ std::vector<bool> Summary::sources_of(std::vector<Node> sinks, bool pointers_onl
   return reached;
 }
 
-std::vector<bool> Summary::words_among(const std::vector<bool>& nodes) const {
+std::vector<bool> Summary::words_among(const std::vector<bool>& nodes, uint32_t widest_read) const {
   std::vector<bool> words(words_.size());
   for (const ArgumentRead& read : argument_reads_) {
-    if (!nodes[read.node]) continue;
+    if (!nodes[read.node] || read.size > widest_read) continue;
     std::fill(words.begin() + read.start / kWordBytes, words.begin() + (read.start + read.size - 1) / kWordBytes + 1,
               true);
   }

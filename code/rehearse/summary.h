@@ -31,6 +31,7 @@ class Summary {
   struct Reach {
     std::vector<bool> words;
     bool loaded_pointers = false;
+    std::vector<bool> members = {};  // those words that are read at a fixed place, and not by an index into a struct
   };
   // What these ops, with all that they call, can dereference.
   Reach dereferenced_by(const std::vector<uint32_t>& op_ids) const;
@@ -51,7 +52,7 @@ class Summary {
   };
 
   std::vector<bool> sources_of(std::vector<Node> sinks, bool pointers_only) const;
-  std::vector<bool> words_among(const std::vector<bool>& nodes) const;
+  std::vector<bool> words_among(const std::vector<bool>& nodes, uint32_t widest_read = UINT32_MAX) const;
 
   // Values flow along a graph whose nodes are registers, kinds of memory, and the address that each op uses.
   std::vector<std::vector<Edge>> edges_into_;

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/text.h"
 #include "code/binary/signature.h"
 #include "code/ptx/lowering.h"
 #include "code/sass/lifting.h"
@@ -82,6 +83,8 @@ void Kernel::decode_machine_code() {
     layout.push_back({parameter.offset, parameter.size, parameter.is_pointer});
   set_code(sass::lift(*cubin, symbol, layout, image->line_tables(architecture).get()), CodeSource::kMachineCode);
 }
+
+bool Kernel::is_pytorchs() const { return starts_with(base_name(launcher), "libtorch_cuda"); }
 
 size_t Kernel::parameter_of(uint32_t word) const {
   const auto after = std::upper_bound(parameters.begin(), parameters.end(), word,

@@ -72,6 +72,7 @@ struct Kernel {
   // From its image, if that has a cubin which may be decoded. Throws FormatError.
   void decode_machine_code();
 
+  bool is_pytorchs() const;
   size_t parameter_of(uint32_t word) const;
   // Empty where it is not known. Slow the first time.
   const ParameterNames& names_of_parameter(size_t index) const;

@@ -20,11 +20,6 @@ namespace ptrguard {
   return is_graphs ? BlockGlance() : found;
 }
 
-bool PoolBlocks::is_end_of_live_block(Address address) const {
-  const BlockGlance before = glance(address - 1);
-  return before.is_live && before.range.end() == address;
-}
-
 [[gnu::hot]] PoolSegment* PoolBlocks::segment_of(Range range) const {
   const Span span = span_at(range.begin);
   return span.range.contains(range) ? span.owner : nullptr;

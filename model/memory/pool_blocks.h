@@ -24,8 +24,6 @@ class PoolBlocks {
     const BlockGlance found = likely != nullptr ? likely->glance_at_start(address) : BlockGlance();
     return found.is_live ? found : search(address);
   }
-  // Whether a pointer may be the end of a live block, whatever begins there.
-  bool is_end_of_live_block(Address address) const;
   // The innermost block at an address, live or freed.
   BlockRef hold(Address address) const;
   // The blocks in a range, by address, of the segment that holds `anchor`.

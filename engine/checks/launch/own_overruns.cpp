@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "base/files.h"
-#include "base/text.h"
-
 namespace ptrguard {
 namespace {
 
@@ -22,7 +19,7 @@ bool is_own_overrun(StackDepot& stacks, const LaunchRecord& launch, const Findin
   constexpr uint64_t kLeastRounding = 512;
   const auto* bad = finding.as<BadPointer>();
   if (bad == nullptr || bad->problem != BadPointer::Problem::kOutOfBounds || !bad->access || !bad->access->address ||
-      !bad->pointer.allocation || !starts_with(base_name(launch.kernel->launcher), "libtorch_cuda"))
+      !bad->pointer.allocation || !launch.kernel->is_pytorchs())
     return false;
   const Allocation& block = *bad->pointer.allocation;
   const Range rounded{block.range.begin, round_up(block.range.size, kLeastRounding)};

@@ -36,10 +36,20 @@ bool is_followed(const ptx::Rehearsal& rehearsal, uint32_t word) {
 }
 
 // The unused places of a table of pointers hold whatever was on the stack.
-bool takes_a_table(const ptx::Summary& summary) {
+bool may_be_in_a_table(const ptx::Summary::Reach& unresolved, uint32_t word) {
   constexpr int kMostSeparatePointers = 16;
-  const auto is_pointer = [](const ptx::WordUse& word) { return word.dereferenced; };
-  return std::count_if(summary.words().begin(), summary.words().end(), is_pointer) > kMostSeparatePointers;
+  const std::vector<bool>& alike = unresolved.members[word] ? unresolved.members : unresolved.words;
+  return std::count(alike.begin(), alike.end(), true) > kMostSeparatePointers;
+}
+
+// A framework passes a tensor by its start, and packs most of them with no gap. So a pointer to one that a graph has
+// lost counts as the end of the block before only where the kernel has that block too, and is not PyTorch's own.
+bool may_be_an_end(const PoolBlocks& blocks, const LaunchRecord& launch, const Suspect& suspect) {
+  const BlockGlance before = blocks.glance(suspect.pointer.address - 1);
+  if (!before.is_live || before.range.end() != suspect.pointer.address) return false;
+  if (!suspect.was_lost_by_graph || !suspect.pointer.allocation->is_frameworks_block()) return true;
+  const auto leads_there = [&](uint64_t word) { return before.range.contains(Address(word)); };
+  return !launch.kernel->is_pytorchs() && std::any_of(launch.words.begin(), launch.words.end(), leads_there);
 }
 
 // Null is the everyday value of an optional pointer, so it is suspect only once the kernel is seen to follow it.
@@ -74,10 +84,10 @@ void Suspicion::add_argument_suspect(const LaunchRecord& launch, TrackedKernel::
   if (sight && !sight->loss) return;
   suspect.pointer = sight ? launch.node_memory->describe(pointer, *sight) : provenance_.classify(pointer);
   if (is_freed_block(suspect.pointer)) {
-    suspect.was_lost_by_graph = sight && rehearsal != nullptr && !takes_a_table(*launch.kernel->summary);
+    suspect.was_lost_by_graph = sight && rehearsal != nullptr && !may_be_in_a_table(rehearsal->unresolved, word.index);
     const bool is_evident = suspect.is_followed || suspect.was_lost_by_graph ||
                             (word.is_declared && !suspect.pointer.allocation->is_frameworks_block());
-    if (!is_evident || map_.blocks().is_end_of_live_block(suspect.pointer.address)) return;
+    if (!is_evident || may_be_an_end(map_.blocks(), launch, suspect)) return;
   }
   // A pointer a little below a live buffer is one that counts from 1, whatever lay there before.
   constexpr uint64_t kBias = 64;

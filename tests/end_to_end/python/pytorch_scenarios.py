@@ -58,6 +58,19 @@ def missing_record_stream():
     return others, filled(3000)
 
 
+def packed_input():
+    """The table begins where another tensor ends. Without the bug, its address is only that end, and in an unused slot."""
+    before, table, out, index, graph = filled(128), filled(128), filled(128), filled(1), torch.cuda.CUDAGraph()
+    assert table.data_ptr() == before.data_ptr() + 512
+    with torch.cuda.graph(graph):
+        kernels.launch_from_the_end(pointer(before.data_ptr()), 128, stream())
+        given = [pointer(tensor.data_ptr()) for tensor in ((out, table, index, out) if bug else (out, out, index, table))]
+        kernels.launch_look_up(*given, stream())
+    del table
+    graph.replay()  # at: packed_input
+    torch.cuda.synchronize()
+
+
 def deleted_input():
     x, y, batch, graph = filled(1000), filled(1000), filled(1000), torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
