@@ -6,6 +6,7 @@
 #include "code/execute/addresses.h"
 #include "code/execute/handlers.h"
 #include "code/execute/worker.h"
+#include "code/ir/word_parts.h"
 
 namespace ptrguard::execute {
 namespace {
@@ -170,6 +171,7 @@ Lineage Origins::lineage_by(const Descent& descent) const {
 
 // A register that nothing is found to write, such as a parameter, has no origin. What follows from that comes last.
 void Origins::find_lineages() {
+  const ptx::WordParts parts(routine_);
   const auto spread = [&] {
     bool changed = false;
     for (const Op& op : routine_.ops) {
@@ -177,8 +179,8 @@ void Origins::find_lineages() {
         if (!op.results[i].is_register()) continue;
         const Descent descent = descent_of(op, i);
         const uint32_t index = op.results[i].index;
-        const bool is_rounded =
-            rounds_down(op) || (descent.kind == Descent::Kind::kCopy && this->is_rounded(descent.first));
+        const bool is_rounded = rounds_down(op) || parts.subtracts_low_bits(op) ||
+                                (descent.kind == Descent::Kind::kCopy && this->is_rounded(descent.first));
         is_rounded_[index] = is_rounded_[index] || (is_rounded && op.code != Code::kMultiplyAdd);
         const Lineage given = lineage_by(descent);
         Lineage& known = lineages_[index];

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "code/execute/addresses.h"
 #include "code/ir/linking.h"
+#include "code/ir/word_parts.h"
 #include "code/ptx/local_depot.h"
 #include "code/ptx/lowering.h"
 
@@ -54,10 +55,10 @@ void expand_indexed_branches(ptx::Routine& routine) {
 bool may_update_parts_of_words(const Kernel& kernel) {
   bool adds = false, takes_low_bits = false;
   for (const Routine& routine : kernel.routines) {
+    takes_low_bits |= ptx::WordParts(*routine.source).takes_low_bits();
     for (const Op& op : routine.source->ops) {
       if (op.code == Code::kAtomic && op.bytes <= 4 && op.can_change_some_bits()) return true;
       adds |= op.code == Code::kAtomic && op.bytes <= 4;
-      takes_low_bits |= op.code == Code::kAnd && (op.inputs[1] == Slot::literal(2) || op.inputs[1] == Slot::literal(3));
     }
   }
   return adds && takes_low_bits;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "code/ir/word_parts.h"
 #include "code/rewrite/accesses.h"
 #include "code/rewrite/shadows.h"
 #include "code/rewrite/spans.h"
@@ -20,7 +21,8 @@ class AccessChecks {
         draft_(draft),
         origins_(origins),
         shadows_(shadows),
-        spans_(spans_in(draft.routine, origins)) {}
+        spans_(spans_in(draft.routine, origins)),
+        takes_low_bits_(WordParts(draft.routine).takes_low_bits()) {}
 
   // Nothing if the access is certain to be good, or cannot be checked. The check has no site yet. What it needs
   // beforehand is written to `code`.
@@ -38,6 +40,7 @@ class AccessChecks {
   const Origins& origins_;
   Shadows& shadows_;
   const std::vector<Span> spans_;
+  const bool takes_low_bits_;
 };
 
 }  // namespace ptrguard::ptx

@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "code/ir/word_parts.h"
 #include "code/rewrite/movement.h"
 
 namespace ptrguard::ptx {
@@ -25,6 +26,7 @@ class DefinitionReader {
         locals_(locals),
         in_depot_(variables_in_depot(routine)),
         first_words_(first_words_of(routine)),
+        parts_(routine),
         times_written_(routine.registers.size()) {
     for (const Op& op : routine.ops) {
       for (const uint32_t result : registers_written(op)) ++times_written_[result];
@@ -46,6 +48,7 @@ class DefinitionReader {
     } else if (is_arithmetic(op) && op.results.size() == 1 && !involves_floats(op) && op.half != Half::kHigh &&
                !op.has(Flag::kSaturates)) {
       read_arithmetic(op, bits, definition);
+      definition.rounds_down = definition.kind == Kind::kAlignment || parts_.subtracts_low_bits(op);
       follow_parameter_address(op, definition);
     }
     return definition;
@@ -167,6 +170,7 @@ class DefinitionReader {
   const std::map<size_t, LocalVariable> in_depot_;
   std::map<std::pair<uint32_t, uint64_t>, size_t> local_indices_;
   const std::vector<uint32_t> first_words_;
+  const WordParts parts_;
   std::vector<uint32_t> times_written_;
   std::map<Key, Place> places_;
 };

@@ -37,6 +37,7 @@ struct Definition {
   std::vector<uint32_t> inputs;  // kNoIndex for one that is no register
   uint32_t index = 0;
   bool involves_shared_memory = false, is_declared_integer = false, is_declared_pointer = false;
+  bool rounds_down = false;
 
   bool names_variable() const { return kind == Kind::kVariable || kind == Kind::kLocal; }
 };

@@ -108,7 +108,7 @@ bool Origins::note_pointers(const Definition& definition, Lineage& result) const
 
 bool Origins::note_doubts(const Definition& definition, Lineage& result) const {
   const std::vector<uint32_t>& inputs = definition.inputs;
-  bool changed = raise(result.is_rounded, definition.kind == Kind::kAlignment && result.may_be_pointer);
+  bool changed = raise(result.is_rounded, definition.rounds_down && result.may_be_pointer);
   if (may_subtract_pointer(definition)) {
     changed |= raise(result.may_be_distance, true);
     changed |= raise(result.spans_pointers, of(inputs[1]).is_pointer || of(inputs[0]).from_variable);

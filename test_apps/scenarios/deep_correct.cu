@@ -29,6 +29,22 @@ __global__ void last_byte(unsigned char* bytes, const long* index) {
   cuda::atomic_ref<unsigned char, cuda::thread_scope_device>(bytes[*index]).fetch_add(7);
 }
 
+// As PyTorch updates a byte, and adds to a half.
+__global__ void last_parts(unsigned char* bytes, unsigned short* halves, const long* index) {
+  unsigned char* byte = bytes + *index;
+  const size_t offset = reinterpret_cast<size_t>(byte) & 3;
+  auto* word = reinterpret_cast<unsigned*>(byte - offset);
+  const unsigned old = *word;
+  atomicCAS(word, old, old + (7U << 8 * offset));
+  unsigned short* half = halves + *index;
+  if (reinterpret_cast<size_t>(half) % 4 == 0) atomicAdd(reinterpret_cast<unsigned*>(half), 7U);
+}
+
+__global__ void last_word(const unsigned char* bytes, unsigned* out, const long* index) {
+  const unsigned char* byte = bytes + *index;
+  *out = *reinterpret_cast<const unsigned*>(byte - (reinterpret_cast<size_t>(byte) & 3));
+}
+
 struct Link {
   Link* next;
   int value;
@@ -124,6 +140,17 @@ void byte_atomic() {
   OK(cudaMemset(bytes, 0, 5));
   last_byte<<<1, 1>>>(bytes, computed(4));
   OK(fetched(bytes + 4) != 7);
+}
+
+// With BUG=1, each reaches the word after the last.
+void parts_of_words() {
+  unsigned char* bytes = device<unsigned char>(5);
+  unsigned short* halves = device<unsigned short>(5);
+  OK(cudaMemset(bytes, 0, 5));
+  OK(cudaMemset(halves, 0, 10));
+  const long* index = computed(std::getenv("BUG") != nullptr ? 8 : 4);
+  last_parts<<<1, 1>>>(bytes, halves, index);
+  last_word<<<1, 1>>>(bytes, device<unsigned>(1), index);
 }
 
 void list() {
@@ -269,6 +296,7 @@ int main(int argc, char** argv) {
                        {"distances", distances},
                        {"end_pointer", end_pointer},
                        {"byte_atomic", byte_atomic},
+{"parts_of_words", parts_of_words},
                        {"list", list},
                        {"heap", heap},
                        {"variables", variables},

@@ -231,10 +231,19 @@ class Correct(DeepTest):
 
     def test_rewritten_and_clean(self):
         for name in ("biased", "distances", "end_pointer", "byte_atomic", "list", "heap", "variables", "reuse",
-                     "raised_shared_memory", "preloaded", "large"):
+                     "raised_shared_memory", "preloaded", "large", "parts_of_words"):
             with self.subTest(name):
                 coverage = self.clean(name).report["coverage"]
                 self.assertEqual(coverage["launches_deep"], coverage["launches_seen"], coverage["gaps"])
+
+    def test_the_word_after_the_last_is_no_part_of_an_object(self):
+        findings = self.deep("parts_of_words", BUG=1).findings
+        self.assertEqual({(finding["kernel"]["name"].split("(")[0], finding["argument"]["index"]) for finding in findings},
+                         {("last_parts", 0), ("last_parts", 1), ("last_word", 0)})
+
+    def test_the_executor_lets_the_same_parts_of_words_through(self):
+        self.needs_stand_in()
+        self.assert_clean(self.scenario("parts_of_words", NOGPU_PLAIN=0))
 
     def test_a_grid_that_just_fits(self):
         self.clean("cooperative")

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "code/ir/word_parts.h"
 #include "code/rehearse/jumps.h"
 #include "engine/checks/launch/launch_facts.h"
 #include "model/graphs/node_memory.h"
@@ -33,16 +34,10 @@ bool is_word_for_atomics(const Footprint& footprint, Address address, Range obje
 
 // A sum serves for part of a word only where the code finds out which part, from the low bits of an address or index.
 bool may_update_part_of_word(const ptx::Program& program, const Footprint& footprint) {
-  const auto takes_low_bits = [](const ptx::Op& op) {
-    return op.code == ptx::Code::kAnd && std::any_of(op.inputs.begin(), op.inputs.end(), [](const ptx::Slot& mask) {
-             return mask == ptx::Slot::literal(2) || mask == ptx::Slot::literal(3);
-           });
-  };
   if (footprint.kind != ptx::AccessKind::kAtomic) return false;
   return footprint.calls[0]->can_change_some_bits() || footprint.first.rounded_from != 0 ||
-         std::any_of(program.routines.begin(), program.routines.end(), [&](const ptx::Routine& routine) {
-           return std::any_of(routine.ops.begin(), routine.ops.end(), takes_low_bits);
-         });
+         std::any_of(program.routines.begin(), program.routines.end(),
+                     [](const ptx::Routine& routine) { return ptx::WordParts(routine).takes_low_bits(); });
 }
 
 // A misaligned access faults wherever it lands. What a GPU makes of such a prefetch is not documented.

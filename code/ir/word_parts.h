@@ -1,0 +1,29 @@
+// How code reaches a byte or a half through the word that holds it. Hardware has no atomics narrower than a word.
+#pragma once
+
+#include <vector>
+
+#include "code/ir/program.h"
+
+namespace ptrguard::ptx {
+
+class WordParts {
+ public:
+  explicit WordParts(const Routine& routine);
+
+  // As `pointer - (address & 3)` does.
+  bool subtracts_low_bits(const Op& op) const;
+  // From a number, which tells a part of a word from the others.
+  bool takes_low_bits() const { return takes_low_bits_; }
+
+ private:
+  enum class Content : uint8_t { kOther, kLowBits, kLessLowBits };
+
+  Content content_of(const Slot& slot) const { return slot.is_register() ? contents_[slot.index] : Content::kOther; }
+  Content result_of(const Op& op) const;
+
+  std::vector<Content> contents_;  // by register
+  bool takes_low_bits_ = false;
+};
+
+}  // namespace ptrguard::ptx
