@@ -95,14 +95,18 @@ void DeepResults::read(Workspace& workspace) {
     if (const auto known = reported.find(slot); known == reported.end()) {
       const LaunchRecord launch = launch_of(record, *copy, workspace.device);
       Finding finding = deep_findings_.finding_for_record(record, *copy, launch);
-      if (deep_findings_.is_excused(finding, launch)) continue;
       finding.occurrences = count;
-      reported[slot] = {verdicts_.report_observed(std::move(finding)), count};
-    } else if (count > known->second.count) {
+      reported[slot].count = count;
+      if (!deep_findings_.is_excused(finding, launch))
+        reported[slot].finding = verdicts_.report_observed(std::move(finding));
+    } else if (const auto finding = known->second.finding; finding && count > known->second.count) {
       const LaunchRecord* latest = find(tally.serial);
-      reporter_.repeat(known->second.finding, count - std::exchange(known->second.count, count),
+      reporter_.repeat(*finding, count - std::exchange(known->second.count, count),
                        latest != nullptr ? latest->sequence : 0);
     }
+    // An instruction has one record, and its later accesses are only counted.
+    if (!reported[slot].finding && tally.count != 0 && tally.serial != record.serial)
+      reporter_.add_gap("further overruns by an instruction of PyTorch's that has overrun its own temporary memory");
     if (tally.threads_ended != 0)
       reporter_.say("threads of " + copy->kernel->name + " were ended, since they kept repeating a bad access");
   }

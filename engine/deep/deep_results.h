@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <optional>
 
 #include "base/device/driver.h"
 #include "engine/checks/verdicts.h"
@@ -41,7 +42,7 @@ class DeepResults {
 
  private:
   struct Reported {
-    FindingId finding{};
+    std::optional<FindingId> finding;  // none if the access was excused
     uint64_t count = 0;
   };
 

@@ -60,15 +60,31 @@ class WithTrace(Allocator):
         self.assert_bugs_are_pinpointed(self.scenarios("bug", *BUGS, **expandable))
         self.assert_no_findings(self.scenarios("fixed", *BUGS, *CORRECT, "shared_private_pool", **expandable))
 
+    def overrun(self, library, *arguments, options="execute=auto", **environment):
+        with tempfile.TemporaryDirectory() as folder:
+            kernels = shutil.copy(self.binary("-shared", "-Xcompiler", "-fPIC"), Path(folder) / library)
+            return run([self.python, FOLDER / "own_overruns.py", kernels, *arguments], options, **self.preloaded(), **environment)
+
+    def test_deep_mode_excuses_the_same_overrun_each_time(self):
+        for call, errors in (("same", 0), ("other", 1)):
+            with self.subTest(call):
+                result = self.overrun("libtorch_cuda.so", call, "launch_pick", 100, options="deep=1:cache=off:execute=all", NOGPU_PLAIN=1)
+                self.assertEqual((len(result.findings), result.report["coverage"]["launches_deep"]), (errors, 3), result.err)
+                self.assertEqual("further overruns" in result.err, not errors)
+
     def test_only_its_own_kernels_may_use_the_rounding_of_their_own_buffers(self):
         cases = (("libtorch_cuda.so", "same", 128, 0), ("libtorch_cuda.so", "same", 129, 1), ("libtorch_cuda.so", "other", 101, 1),
                  ("libextension.so", "same", 101, 1))
         for name, call, count, errors in cases:
-            with self.subTest(name=name, call=call, count=count), tempfile.TemporaryDirectory() as folder:
-                kernels = shutil.copy(self.binary("-shared", "-Xcompiler", "-fPIC"), Path(folder) / name)
-                result = run([self.python, FOLDER / "own_overruns.py", kernels, call, count], "execute=auto", **self.preloaded())
+            with self.subTest(name=name, call=call, count=count):
+                result = self.overrun(name, call, "launch_ones", count)
                 self.assertEqual([finding["kind"] for finding in result.findings], ["kernel-out-of-bounds"] * errors, result.err)
                 self.assertEqual(result.status, errors, result.err)
+
+    def test_a_graphs_lost_input_is_not_taken_for_the_end_of_its_neighbour(self):
+        self.assert_no_findings(self.scenarios("fixed", "packed_input"))
+        finding = self.scenarios("bug", "packed_input").finding
+        self.assertEqual((finding["kind"], finding["severity"], finding["argument"]["index"]), ("use-after-free", "warning", 1))
 
     def test_cuda_malloc_async_needs_no_blocks(self):
         backend = {"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"}
