@@ -298,7 +298,7 @@ std::string Instrumenter::tie_to_module(const Function& kernel) {
       return "it calls " + demangled(std::string(callee.first)) + ", which is linked from elsewhere";
   }
   for (const auto& variable : uses.variables) {
-    if (!may_be_duplicated(module_, *module_.variable(variable.first)))
+    if (duplication_of(module_, *module_.variable(variable.first)) == Duplication::kNever)
       return "it uses the module variable " + demangled(std::string(variable.first));
   }
   return uses.calls_through_pointer || !uses.addressed_routines.empty() ? "it uses pointers to functions" : "";
@@ -315,10 +315,15 @@ CheckedModule Instrumenter::apart(const CopyRequest& request) {
   builder.add(request);
   Printer printer(program_, widest_alignment);
   printer.start_like(module_);
+  std::vector<std::string> tables;
   if (const Function* kernel = module_.function(request.kernel)) {
     const CallGraph::Uses& uses = calls_.in_all(lowering_.routine_of(*kernel));
     std::set<std::string_view> declarations;
-    for (const auto& variable : uses.variables) declarations.insert(module_.declaration(variable.first));
+    for (const auto& variable : uses.variables) {
+      declarations.insert(module_.declaration(variable.first));
+      if (duplication_of(module_, *module_.variable(variable.first)) == Duplication::kUnlessHostAsks)
+        tables.emplace_back(variable.first);
+    }
     for (const std::string_view declaration : declarations) printer.copy(declaration);
     // The assembler drops those of the originals that no checked copy calls.
     for (const auto& callee : uses.callees) printer.declare(program_.routines[callee.second]);
@@ -326,7 +331,9 @@ CheckedModule Instrumenter::apart(const CopyRequest& request) {
       if (program_.routines[callee.second].has_body) printer.define(program_.routines[callee.second]);
     }
   }
-  return builder.finish(printer);
+  CheckedModule checked = builder.finish(printer);
+  for (auto& copy : checked.copies) copy.second.duplicated_tables = tables;
+  return checked;
 }
 
 CheckedModule Instrumenter::in_place(const std::vector<CopyRequest>& requests, std::string_view originals) {

@@ -31,6 +31,7 @@ struct CheckedCopy {
   std::set<std::string> recursing = {};                      // the originals of the functions that may
   bool may_allocate_unseen = false;                          // from the device heap, in a function that runs unchanged
   std::optional<std::vector<uint32_t>> deciding_words = {};  // of its arguments, if nothing else decides its checks
+  std::vector<std::string> duplicated_tables = {};           // of its module, which the host must not change
 
   // Then the driver cannot size its stack.
   bool may_recurse() const { return !recursing.empty(); }

@@ -12,8 +12,10 @@ namespace ptrguard::ptx {
 namespace {
 
 size_t times_named(std::string_view text, std::string_view name) {
+  if (!contains(text, name)) return 0;
   size_t count = 0;
-  for (size_t at = text.find(name); at != std::string_view::npos; at = text.find(name, at + name.size())) ++count;
+  for (Lexer lexer(text); !lexer.done(); lexer.take())
+    count += lexer.peek().substr(0, lexer.peek().find('.')) == name ? 1 : 0;
   return count;
 }
 

@@ -17,17 +17,10 @@ bool is_compilers_constant(const Variable& variable) {
                           "assertMessage_", "assertFile_", "assertFunc_", "printfFormat_", "printfPrefix_"});
 }
 
-// Those that curand_kernel.h puts into every file that includes it.
-bool is_curands_table(const Variable& variable) {
-  return is_one_of(variable.name,
-                   {"precalc_xorwow_matrix", "precalc_xorwow_offset_matrix", "mrg32k3aM1", "mrg32k3aM2",
-                    "mrg32k3aM1SubSeq", "mrg32k3aM2SubSeq", "mrg32k3aM1Seq", "mrg32k3aM2Seq", "__cr_lgamma_table"});
-}
-
-// A function's `static const` array. The host has no name for it, and nor has other code.
-bool is_table_of_function(const Module& module, const Variable& variable) {
+// No device code can change it.
+bool is_constant_table(const Module& module, const Variable& variable) {
   const auto may_be_unseen = [](const auto& entry) { return !entry.second.has_body && !is_system_call(entry.first); };
-  return starts_with(variable.name, "_ZZ") && !variable.is_weak &&
+  return may_name_constant_table(variable.name) && contains(variable.notation_after, "=") && !variable.is_weak &&
          !contains(module.declaration(variable.name), ".visible") &&
          std::none_of(module.functions().begin(), module.functions().end(), may_be_unseen) &&
          is_only_read(module, variable);
@@ -37,20 +30,28 @@ bool is_table_of_function(const Module& module, const Variable& variable) {
 
 bool is_system_call(std::string_view name) { return is_one_of(name, {"vprintf", "malloc", "free", "__assertfail"}); }
 
-// Shared memory is the launch's own, and the others never change.
-bool may_be_duplicated(const Module& module, const Variable& variable) {
-  if (variable.space == Space::kShared) return true;
-  if (variable.is_extern || variable.is_managed) return false;
-  const bool has_value = contains(variable.notation_after, "=");
-  const bool is_constant = is_compilers_constant(variable) ||
-                           (has_value && (is_curands_table(variable) || is_table_of_function(module, variable)));
-  return is_constant && names_in_initial_value(variable).empty();
+bool may_name_constant_table(std::string_view symbol) {
+  return starts_with(symbol, "_ZZ") ||
+         is_one_of(symbol,
+                   {"precalc_xorwow_matrix", "precalc_xorwow_offset_matrix", "mrg32k3aM1", "mrg32k3aM2",
+                    "mrg32k3aM1SubSeq", "mrg32k3aM2SubSeq", "mrg32k3aM1Seq", "mrg32k3aM2Seq", "__cr_lgamma_table"});
+}
+
+// Shared memory is the launch's own, and the strings and tables of nvcc and Triton never change.
+Duplication duplication_of(const Module& module, const Variable& variable) {
+  if (variable.space == Space::kShared) return Duplication::kHarmless;
+  if (variable.is_extern || variable.is_managed) return Duplication::kNever;
+  const Duplication allowed = is_compilers_constant(variable) ? Duplication::kHarmless
+                              : module.text().size() >= kLargeModuleBytes && is_constant_table(module, variable)
+                                  ? Duplication::kUnlessHostAsks
+                                  : Duplication::kNever;
+  return allowed != Duplication::kNever && names_in_initial_value(variable).empty() ? allowed : Duplication::kNever;
 }
 
 TieScreen::TieScreen(const Module& module) {
   for (const auto& function : module.functions()) symbols_[function.first] = &function.second;
   for (const auto& variable : module.variables()) {
-    if (!may_be_duplicated(module, variable.second)) symbols_[variable.first] = nullptr;
+    if (duplication_of(module, variable.second) == Duplication::kNever) symbols_[variable.first] = nullptr;
   }
 }
 

@@ -11,8 +11,14 @@ namespace ptrguard::ptx {
 
 // The driver supplies these to every module.
 bool is_system_call(std::string_view name);
-// Whether a checked copy may use a variable of its own in this one's place.
-bool may_be_duplicated(const Module& module, const Variable& variable);
+// A function's static variable, or a table of curand_kernel.h. The host hardly ever asks where one of those lies.
+bool may_name_constant_table(std::string_view symbol);
+
+// Whether a checked copy may use a variable of its own in the place of one of the module's.
+enum class Duplication { kNever, kHarmless, kUnlessHostAsks };
+// That last kind is worth its limits only where compiling the whole module would take many seconds.
+constexpr size_t kLargeModuleBytes = size_t{4} << 20;
+Duplication duplication_of(const Module& module, const Variable& variable);
 
 // Goes by the words of the code alone. A framework's modules have thousands of kernels, and to parse each takes
 // minutes.

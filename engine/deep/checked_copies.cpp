@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "code/rewrite/ties.h"
 #include "engine/deep/earlier_work.h"
 #include "engine/deep/workspace.h"
 
@@ -196,8 +197,25 @@ std::string CheckedCopies::lack_of_stack(LoadedCopy& copy, const LaunchRecord& l
   return copy.has_waited_for_stack ? "it may recurse, and its checked copy's stacks would take too much memory" : "";
 }
 
+void CheckedCopies::variable_found(const std::string& symbol) {
+  if (!ptx::may_name_constant_table(symbol)) return;
+  const Lock lock(mutex_);
+  variables_found_.insert(symbol);
+}
+
+// A graph keeps its copies whatever the host does later, and a runtime before 12 finds variables unseen.
+bool CheckedCopies::may_have_stale_table(const LoadedCopy& copy, const LaunchRecord& launch) const {
+  const std::vector<std::string>& tables = copy.facts->duplicated_tables;
+  if (tables.empty()) return false;
+  const Lock lock(mutex_);
+  return launch.in_graph || copy.kernel->module == ModuleHandle{} ||
+         std::any_of(tables.begin(), tables.end(),
+                     [&](const std::string& table) { return variables_found_.count(table) != 0; });
+}
+
 // The driver rejects a launch that does not fit. It cannot know of recursion, or of blocks that wait for each other.
 std::string CheckedCopies::misfit(LoadedCopy& copy, KernelHandle original, const LaunchRecord& launch, int thread) {
+  if (may_have_stale_table(copy, launch)) return "it reads a table of a large module, which the host might change";
   if (std::string lack = copy.facts->may_recurse() ? lack_of_stack(copy, launch, thread) : ""; !lack.empty())
     return lack;
   const Shape& shape = launch.shape;

@@ -82,6 +82,8 @@ class CheckedCopies {
   void module_unloading(ModuleHandle module, uint64_t launches_expected);
   void launches_collected(uint64_t count);
   void context_ended(Context context);
+  // From here on the host may write variables of that name.
+  void variable_found(const std::string& symbol);
   void attributes_changed() { ++attribute_epoch_; }
 
   // The kernel's, in the current context. It may be still to load.
@@ -109,6 +111,7 @@ class CheckedCopies {
   using Notes = std::set<std::pair<std::string, std::string>>;
 
   void load(LoadedCopy& copy, KernelHandle original, int thread, int device);
+  bool may_have_stale_table(const LoadedCopy& copy, const LaunchRecord& launch) const;
   std::string lack_of_stack(LoadedCopy& copy, const LaunchRecord& launch, int thread);
 
   Driver& driver_;
@@ -126,6 +129,7 @@ class CheckedCopies {
   std::deque<std::pair<uint64_t, uint32_t>> unloaded_;  // the launches that each waits for, and its id
   uint32_t last_id_ = 0;
   Notes unchanged_, partial_;
+  std::set<std::string> variables_found_;  // of those that a checked copy could duplicate
 };
 
 // Also through a virtual function, an allocator that has no PTX, or a child grid.

@@ -41,6 +41,7 @@ class DeepCheck {
   void on(const UnloadingModule& event, Caller& caller);
   void on(const KernelPreloaded& event, Caller& caller);
   void on(const KernelAttributeSet& event);
+  void on(const VariableFound& event);
   void on(const TensorMapEncoded& event);
   void on(const StackLimitSet& event);
   void on(const StackLimitTold& event);

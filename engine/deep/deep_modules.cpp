@@ -57,6 +57,10 @@ void DeepCheck::on(const UnloadingModule& event, Caller& caller) {
   state_->copies.module_unloading(event.module, expected);
 }
 
+void DeepCheck::on(const VariableFound& event) {
+  if (state_ && event.name != nullptr) state_->copies.variable_found(event.name);
+}
+
 // The program may have done so in order that the launch will not wait.
 void DeepCheck::on(const KernelPreloaded& event, Caller& caller) {
   if (!is_on()) return;

@@ -1,7 +1,10 @@
-// Kernels that read constant tables: those of cuRAND's device API, and a function's own.
+// Kernels of a large module that read constant tables: those of cuRAND's device API, and a function's own.
 #include <curand_kernel.h>
 
 #include "scenario.h"
+
+#define TIMES_16(text) text text text text text text text text text text text text text text text text
+__device__ char ballast[] = TIMES_16(TIMES_16(TIMES_16(TIMES_16(TIMES_16("x")))));
 
 constexpr int kThreads = 8, kBins = 4;
 
@@ -29,7 +32,14 @@ void show() {
   for (const unsigned number : drawn) std::printf("%u\n", number);
 }
 
+void changed_by_the_host() {
+  show<curandState>();
+  const unsigned zeros[800] = {};
+  OK(cudaMemcpyToSymbol(precalc_xorwow_matrix, zeros, sizeof zeros));
+  show<curandState>();
+}
+
 int main(int argc, char** argv) {
-  return run_scenario(
-      argc, argv, {{"xorwow", show<curandState>}, {"mrg", show<curandStateMRG32k3a>}, {"idle", [] { device<int>(1); }}});
+  return run_scenario(argc, argv, {{"xorwow", show<curandState>}, {"mrg", show<curandStateMRG32k3a>},
+                       {"changed", changed_by_the_host}, {"idle", [] { device<int>(1); }}});
 }

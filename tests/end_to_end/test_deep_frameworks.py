@@ -140,6 +140,12 @@ class ConstantTables(DeepTest):
                 self.assertEqual((result.report["coverage"]["launches_deep"], result.out), (1, self.deep(name, "deep=0").out))
                 self.assert_at(self.deep(name, BUG=1).finding["device_stack"], "bin")
 
+    def test_once_the_host_may_change_a_table_the_original_runs(self):
+        result = self.deep("changed")
+        self.assertEqual(result.out, self.deep("changed", "deep=0").out)
+        self.assertNotEqual(result.out.split()[:8], result.out.split()[8:16])
+        self.assertIn("a table of a large module, which the host might change", result.err)
+
 
 class Proofs(FrameworkTest):
     def test_a_launch_that_is_proven_in_bounds_runs_the_original(self):

@@ -298,12 +298,18 @@ TEST(instrument, a_kernel_has_the_ties_of_what_it_calls_and_no_others) {
   EXPECT_EQ(tie_of("call a, (); call outer, ();", functions), "it uses the module variable total");
 }
 
-TEST(instrument, a_functions_table_is_no_tie_while_it_is_only_read) {
-  const std::string table = ".global .b8 _ZZ1kE1t[2] = {1, 2};", tied = "it uses the module variable k::t";
+std::string in_large_module(const std::string& declarations) {
+  return declarations + "//" + std::string(kLargeModuleBytes, '-') + "\n";
+}
+
+TEST(instrument, a_functions_table_in_a_large_module_is_no_tie_while_it_is_only_read) {
+  const std::string declaration = ".global .b8 _ZZ1kE1t[2] = {1, 2};", table = in_large_module(declaration);
+  const std::string tied = "it uses the module variable k::t";
   const std::string address = "mov.u64 %rd0, _ZZ1kE1t; add.s64 %rd1, %rd0, %first; ";
   const std::string read =
       address + "ld.global.u8 %r0, [%rd1]; setp.eq.u64 %p0, %rd0, %rd1; @%p0 st.u32 [%first], %r0;";
   EXPECT_EQ(tie_of(read, table), "");
+  EXPECT_EQ(tie_of(read, declaration), tied);
   for (const char* use :
        {"st.global.u8 [%rd1], 1;", "st.global.u64 [%first], %rd1;", "red.global.add.u32 [%rd1], 1;", "call f, (%rd1);",
         "st.global.u8 [_ZZ1kE1t+1], 1;", "shfl.sync.idx.b32 %r0, %rd1, 0, 31, -1;"})
@@ -315,10 +321,13 @@ TEST(instrument, a_functions_table_is_no_tie_while_it_is_only_read) {
   EXPECT_EQ(tie_of(read, ".weak " + table), tied);
 }
 
-TEST(instrument, curands_tables_are_no_tie) {
+TEST(instrument, curands_tables_in_a_large_module_are_no_tie) {
   const std::string read = "ld.global.u8 %r0, [mrg32k3aM1];";
-  EXPECT_EQ(tie_of(read, ".global .b8 mrg32k3aM1[2] = {1, 2};"), "");
-  EXPECT_EQ(tie_of(read, ".global .b8 mrg32k3aM1[2];"), "it uses the module variable mrg32k3aM1");
+  const std::string table = in_large_module(".global .b8 mrg32k3aM1[2] = {1, 2};");
+  const std::string tied = "it uses the module variable mrg32k3aM1";
+  EXPECT_EQ(tie_of(read, table), "");
+  EXPECT_EQ(tie_of(read, table + ".entry w() { st.global.u8 [mrg32k3aM1], 1; }"), tied);
+  EXPECT_EQ(tie_of(read, in_large_module(".global .b8 mrg32k3aM1[2];")), tied);
 }
 
 TEST(instrument, says_what_it_leaves_unchecked) {
