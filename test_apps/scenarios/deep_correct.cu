@@ -296,7 +296,7 @@ int main(int argc, char** argv) {
                        {"distances", distances},
                        {"end_pointer", end_pointer},
                        {"byte_atomic", byte_atomic},
-{"parts_of_words", parts_of_words},
+                       {"parts_of_words", parts_of_words},
                        {"list", list},
                        {"heap", heap},
                        {"variables", variables},

@@ -40,6 +40,9 @@ void changed_by_the_host() {
 }
 
 int main(int argc, char** argv) {
-  return run_scenario(argc, argv, {{"xorwow", show<curandState>}, {"mrg", show<curandStateMRG32k3a>},
-                       {"changed", changed_by_the_host}, {"idle", [] { device<int>(1); }}});
+  return run_scenario(argc, argv,
+                      {{"xorwow", show<curandState>},
+                       {"mrg", show<curandStateMRG32k3a>},
+                       {"changed", changed_by_the_host},
+                       {"idle", [] { device<int>(1); }}});
 }

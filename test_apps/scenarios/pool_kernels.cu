@@ -31,7 +31,8 @@ __global__ void from_the_end(float* begin, const float* end) {
   if (distance > 0) *begin = end[-distance];
 }
 
-extern "C" int launch_look_up(float* out, const float* table, const float* index, const float* unused, cudaStream_t stream) {
+extern "C" int launch_look_up(float* out, const float* table, const float* index, const float* unused,
+                              cudaStream_t stream) {
   Indexing given{{index}, 1};
   given.indices[9] = unused;
   look_up<<<1, 1, 0, stream>>>(out, table, given);
