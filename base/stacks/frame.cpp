@@ -135,15 +135,13 @@ bool is_users_script(std::string_view file) {
   return !is_in_python_library(file) && !is_pips_launcher;
 }
 
-// A package may compile a function from a string, and call it. With `python -c`, the user's own are such too.
-bool is_generated_by_package(const std::vector<Frame>& frames, const Frame& frame) {
-  const auto is_python = [](const Frame& one) { return one.module == kPythonModule; };
-  const auto is_in_users_file = [&](const Frame& one) {
-    return is_python(one) && one.file != "<string>" && is_users_script(one.file);
+// Code that was compiled from a string has no line to show, and is mostly a package's or a dataclass's. But with
+// `python -c` it is all that the user has.
+bool gives_way_to_a_file(const std::vector<Frame>& frames, const Frame& frame) {
+  const auto is_in_users_file = [](const Frame& one) {
+    return one.module == kPythonModule && one.file != "<string>" && is_users_script(one.file);
   };
-  if (frame.file != "<string>") return false;
-  const Frame *const end = frames.data() + frames.size(), *const caller = std::find_if(&frame + 1, end, is_python);
-  return caller != end && is_in_python_library(caller->file) && std::any_of(caller, end, is_in_users_file);
+  return frame.file == "<string>" && std::any_of(&frame, frames.data() + frames.size(), is_in_users_file);
 }
 
 // Null if there is no Python frame.
@@ -152,7 +150,7 @@ const Frame* user_frame_under_python(const std::vector<Frame>& frames) {
   bool has_python = false;
   for (const Frame& frame : frames) {
     const bool is_python = frame.module == kPythonModule;
-    if (is_python && is_users_script(frame.file) && !is_generated_by_package(frames, frame)) return &frame;
+    if (is_python && is_users_script(frame.file) && !gives_way_to_a_file(frames, frame)) return &frame;
     has_python |= is_python;
     if (innermost == nullptr && !frame.file.empty() && !is_library_code(frame)) innermost = &frame;
   }

@@ -146,7 +146,7 @@ TEST(frame, code_that_a_package_generates_is_not_the_users) {
   const Frame cached = script("call", "/cache/ej/cejurfr6gs2o3nz2s2rjed5ooqslpunksyhrb3mxjlp5r5a4gjfo.py").frame;
   const auto chosen = [](const std::vector<Frame>& frames) { return user_frame(frames)->function; };
   EXPECT_EQ(chosen({package, launcher, package, cached, package, step}), "step");
-  EXPECT_EQ(chosen({package, script("executed", "<string>").frame, step}), "executed");
+  EXPECT_EQ(chosen({package, script("__init__", "<string>").frame, step}), "step");
   EXPECT_EQ(chosen({script("forward", "<string>").frame, package, script("<module>", "<string>").frame}), "forward");
 }
 
