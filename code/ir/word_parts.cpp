@@ -5,9 +5,9 @@
 namespace ptrguard::ptx {
 namespace {
 
-bool masks_low_bits(const Op& op) {
-  return op.code == Code::kAnd && std::any_of(op.inputs.begin(), op.inputs.end(), [](const Slot& mask) {
-           return mask == Slot::literal(2) || mask == Slot::literal(3);
+bool masks_with(const Op& op, std::initializer_list<uint64_t> masks) {
+  return op.code == Code::kAnd && std::any_of(masks.begin(), masks.end(), [&](uint64_t mask) {
+           return std::find(op.inputs.begin(), op.inputs.end(), Slot::literal(mask)) != op.inputs.end();
          });
 }
 
@@ -15,7 +15,7 @@ bool masks_low_bits(const Op& op) {
 
 WordParts::WordParts(const Routine& routine) : contents_(routine.registers.size()) {
   for (const Op& op : routine.ops) {
-    takes_low_bits_ |= masks_low_bits(op);
+    takes_low_bits_ |= masks_with(op, {2, 3});
     for (const Slot& result : op.results) {
       if (result.is_register()) contents_[result.index] = result_of(op);
     }
@@ -23,8 +23,10 @@ WordParts::WordParts(const Routine& routine) : contents_(routine.registers.size(
 }
 
 WordParts::Content WordParts::result_of(const Op& op) const {
-  if (masks_low_bits(op)) return Content::kLowBits;
-  if (op.code == Code::kMove || op.code == Code::kConvert) return content_of(op.inputs[0]);
+  if (masks_with(op, {2, 3, 7, 15})) return Content::kLowBits;
+  if (op.code == Code::kMove || op.code == Code::kConvert || op.code == Code::kToGeneric ||
+      op.code == Code::kFromGeneric)
+    return content_of(op.inputs[0]);
   const bool negates_them = op.code == Code::kNegate && content_of(op.inputs[0]) == Content::kLowBits;
   return negates_them || subtracts_low_bits(op) ? Content::kLessLowBits : Content::kOther;
 }

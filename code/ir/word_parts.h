@@ -13,6 +13,8 @@ class WordParts {
 
   // As `pointer - (address & 3)` does.
   bool subtracts_low_bits(const Op& op) const;
+  // Whether the op that was last to write the register has done so.
+  bool is_less_low_bits(const Slot& slot) const { return content_of(slot) == Content::kLessLowBits; }
   // From a number, which tells a part of a word from the others.
   bool takes_low_bits() const { return takes_low_bits_; }
 

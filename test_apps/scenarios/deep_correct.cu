@@ -151,6 +151,10 @@ void parts_of_words() {
   const long* index = computed(std::getenv("BUG") != nullptr ? 8 : 4);
   last_parts<<<1, 1>>>(bytes, halves, index);
   last_word<<<1, 1>>>(bytes, device<unsigned>(1), index);
+  long* uploaded = device<long>(1);  // which a rehearsal knows
+  const long last = std::getenv("BUG") != nullptr ? 8 : 4;
+  OK(cudaMemcpy(uploaded, &last, sizeof last, cudaMemcpyHostToDevice));
+  last_word<<<1, 1>>>(bytes, device<unsigned>(1), uploaded);
 }
 
 void list() {

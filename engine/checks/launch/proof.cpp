@@ -40,6 +40,16 @@ bool may_update_part_of_word(const ptx::Program& program, const Footprint& footp
                      [](const ptx::Routine& routine) { return ptx::WordParts(routine).takes_low_bits(); });
 }
 
+// As `*(unsigned*)(p - (address & 3))` does, for the byte at `p`.
+bool reads_around_a_byte(const ptx::Program& program, const Footprint& footprint) {
+  const ptx::Op* read = footprint.calls[0];
+  const auto routine = std::find_if(program.routines.begin(), program.routines.end(), [&](const ptx::Routine& one) {
+    return std::any_of(one.ops.begin(), one.ops.end(), [&](const ptx::Op& op) { return &op == read; });
+  });
+  return read->code == ptx::Code::kLoad && routine != program.routines.end() &&
+         ptx::WordParts(*routine).is_less_low_bits(read->address);
+}
+
 // A misaligned access faults wherever it lands. What a GPU makes of such a prefetch is not documented.
 bool faults_by_alignment(const Footprint& footprint) {
   return footprint.misaligned && footprint.calls[0]->code != ptx::Code::kBulkPrefetch;
@@ -205,6 +215,8 @@ class Prover::PointerJudge {
   }
 
   bool may_stand_for_a_byte(const Touch& touch) const {
+    if (home_->range.contains(touch.access.address) && reads_around_a_byte(*launch_.kernel->program, *touch.footprint))
+      return true;
     return touch.access.rounded_from == 0 &&
            is_word_for_atomics(*touch.footprint, touch.access.address, home_->range) &&
            std::any_of(touches_.begin(), touches_.end(), [&](const Touch& other) {
