@@ -53,9 +53,16 @@ __device__ bool may_jump(const Access& access) {
          (access.has(Bounds::kHasDataOffset) && !access.has(Bounds::kArgument | Bounds::kVariable | Bounds::kOnHeap));
 }
 
+// A framework lends no other block there. The table does not show that in a graph's working memory.
+__device__ bool is_in_own_rounding(const Access& access) {
+  constexpr uint64_t kLeastRounding = 512;
+  return access.has(Bounds::kFinal) && access.has(Bounds::kWarnsOfJump) &&
+         access.address - access.low <= ((access.size - 1) | (kLeastRounding - 1));
+}
+
 // `has_home` says that the bounds are still those of an allocation.
 __device__ uint32_t in_live_memory(const Access& access, const Extent& landing, bool has_home) {
-  if (has_certain_bounds(access)) return Record::kPerformed;
+  if (has_certain_bounds(access) || is_in_own_rounding(access)) return Record::kPerformed;
   // One that ends where the bounds begin may be meant by a pointer to its end.
   if (!has_home || landing.begin == access.low || end_of(landing) == access.low) return kGood;
   if (!may_jump(access)) return Record::kPerformed;

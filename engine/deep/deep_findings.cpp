@@ -25,8 +25,11 @@ std::optional<Description> memory_at(const MemoryMap& map, Address address, cons
 std::optional<Description> home_at(const MemoryMap& map, const Record& record, const LaunchRecord& launch) {
   const Address low(record.low);
   std::optional<Description> found = memory_at(map, low, launch);
-  if (!found || found->allocation->kind != MemoryKind::kBlock) return found;
+  if (!found) return found;
   const Allocation bare = allocation_of({low, record.size}, MemoryKind::kBlock);
+  // Only its graph still knows a freed block of a private pool.
+  const bool was_block = found->allocation->has_blocks && record.size != 0 && !(found->allocation->range == bare.range);
+  if (found->allocation->kind != MemoryKind::kBlock && !was_block) return found;
   if (record.size == 0) {
     const bool is_later = found->place == Place::kLive && found->allocation->range.contains(low);
     return is_later ? description_of(low, FreedAllocation{bare, {}}) : found;

@@ -150,7 +150,6 @@ void DeepGraphs::on(const LaunchingGraph& event, Caller& caller) {
   const Lock lock(graph->mutex);
   TrackedGraph::Deep& deep = graph->deep;
   LaunchRecord& launch = caller.thread.launch;
-  launch.ordinal = ++deep.launch_count;
   launch.stack = stacks_.capture_launch(&caller.thread.stack_memo);
   launch.stack_reused = false;
   const auto& nodes = graph->model.nodes();

@@ -55,6 +55,13 @@ class PoolTest(ScenarioTest):
         self.assert_no_findings(result)
         self.assertGreater(result.report["coverage"]["launches_deep"], len(twins))
 
+    def assert_deep_mode_knows_a_graphs_blocks(self):
+        deep = {"options": "deep=1:cache=off:execute=all", "NOGPU_PLAIN": 1}
+        self.assert_no_findings(self.scenarios("fixed", "index_in_a_graph", **deep))
+        result = self.scenarios("bug", "index_in_a_graph", **deep)
+        self.assert_overflow(result, "index_in_a_graph", 148)
+        self.assertEqual(result.finding["kernel"]["launch"], 1)
+
     def gaps_on_pools(self, result):
         return [gap for gap in result.report["coverage"]["gaps"] if "PyTorch's blocks" in gap or "memory pool" in gap]
 

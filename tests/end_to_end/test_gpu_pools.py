@@ -19,6 +19,7 @@ class PyTorch(PyTorchTest):
 
     def test_deep_mode(self):
         self.assert_deep_mode_knows_the_blocks(UNDER_DEEP)
+        self.assert_deep_mode_knows_a_graphs_blocks()
 
     def test_bugs_are_pinpointed(self):
         result = self.scenarios("bug", *BUGS, "backward")

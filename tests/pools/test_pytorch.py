@@ -55,6 +55,9 @@ class WithTrace(Allocator):
         self.assert_deep_mode_knows_the_blocks(UNDER_DEEP)
         self.assert_deep_mode_knows_the_blocks(UNDER_DEEP, PYTORCH_CUDA_ALLOC_CONF="expandable_segments:True")
 
+    def test_deep_mode_in_a_graph(self):
+        self.assert_deep_mode_knows_a_graphs_blocks()
+
     def test_expandable_segments(self):
         expandable = {"PYTORCH_CUDA_ALLOC_CONF": "expandable_segments:True"}
         self.assert_bugs_are_pinpointed(self.scenarios("bug", *BUGS, **expandable))
@@ -85,6 +88,8 @@ class WithTrace(Allocator):
         self.assert_no_findings(self.scenarios("fixed", "packed_input"))
         finding = self.scenarios("bug", "packed_input").finding
         self.assertEqual((finding["kind"], finding["severity"], finding["argument"]["index"]), ("use-after-free", "warning", 1))
+        in_deep_mode = self.scenarios("bug", "packed_input", options="deep=1").findings[0]
+        self.assertEqual(in_deep_mode["kernel"]["launch"], 1)
 
     def test_cuda_malloc_async_needs_no_blocks(self):
         backend = {"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"}

@@ -225,6 +225,7 @@ bool GraphCheck::goes_ahead(ThreadState& thread, GraphExecHandle handle, Stream 
   update_outline(*graph);
   launch.stack = graph->stack;
   launch.stack_reused = true;
+  if (options_.deep) launch.ordinal = ++graph->deep.launch_count;
   const bool is_accepted = verdict_stands(*graph) || judge(thread, *graph);
   thread.counters.add(Counter::kGraphLaunches);
   for (size_t i = 0; i < graph->counts.size(); ++i) thread.counters.add(static_cast<Counter>(i), graph->counts[i]);

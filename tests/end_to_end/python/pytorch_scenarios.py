@@ -24,6 +24,17 @@ def computed_index():
     kernels.launch_pick(pointer(x.data_ptr()), 999 + bug, stream())  # at: computed_index
 
 
+def index_in_a_graph():
+    """With the bug it lands in the rounding of a block that only the graph still has."""
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        x = torch.empty(37, device="cuda")  # at: index_in_a_graph allocated
+        kernels.launch_pick(pointer(x.data_ptr()), 36 + bug, stream())
+    del x
+    graph.replay()  # at: index_in_a_graph
+    torch.cuda.synchronize()
+
+
 def overflow():
     """By one element, which the rounded size would hide."""
     x = torch.empty(1000, device="cuda")  # at: overflow allocated
