@@ -14,7 +14,6 @@
 #include "code/rewrite/loop_checks.h"
 #include "code/rewrite/marking.h"
 #include "code/rewrite/repeatability.h"
-#include "code/rewrite/ties.h"
 
 namespace ptrguard::ptx {
 namespace {
@@ -291,6 +290,12 @@ uint32_t Instrumenter::add_routine(std::string_view name) {
   return static_cast<uint32_t>(program_.routines.size() - 1);
 }
 
+Duplication Instrumenter::duplication(std::string_view variable) {
+  const Variable* declared = module_.variable(variable);
+  if (const auto known = duplications_.find(declared); known != duplications_.end()) return known->second;
+  return duplications_[declared] = duplication_of(module_, *declared);
+}
+
 std::string Instrumenter::tie_to_module(const Function& kernel) {
   const CallGraph::Uses& uses = calls_.in_all(lowering_.routine_of(kernel));
   for (const auto& callee : uses.callees) {
@@ -298,7 +303,7 @@ std::string Instrumenter::tie_to_module(const Function& kernel) {
       return "it calls " + demangled(std::string(callee.first)) + ", which is linked from elsewhere";
   }
   for (const auto& variable : uses.variables) {
-    if (duplication_of(module_, *module_.variable(variable.first)) == Duplication::kNever)
+    if (duplication(variable.first) == Duplication::kNever)
       return "it uses the module variable " + demangled(std::string(variable.first));
   }
   return uses.calls_through_pointer || !uses.addressed_routines.empty() ? "it uses pointers to functions" : "";
@@ -321,8 +326,7 @@ CheckedModule Instrumenter::apart(const CopyRequest& request) {
     std::set<std::string_view> declarations;
     for (const auto& variable : uses.variables) {
       declarations.insert(module_.declaration(variable.first));
-      if (duplication_of(module_, *module_.variable(variable.first)) == Duplication::kUnlessHostAsks)
-        tables.emplace_back(variable.first);
+      if (duplication(variable.first) == Duplication::kUnlessHostAsks) tables.emplace_back(variable.first);
     }
     for (const std::string_view declaration : declarations) printer.copy(declaration);
     // The assembler drops those of the originals that no checked copy calls.

@@ -12,6 +12,7 @@
 #include "code/rewrite/call_graph.h"
 #include "code/rewrite/draft.h"
 #include "code/rewrite/sites.h"
+#include "code/rewrite/ties.h"
 
 namespace ptrguard::ptx {
 
@@ -66,6 +67,8 @@ class Instrumenter {
   class Builder;
 
   uint32_t add_routine(std::string_view name);
+  // The first question about a table reads every function that names it.
+  Duplication duplication(std::string_view variable);
 
   const Module& module_;
   const std::function<bool(const std::vector<SourceFrame>&)> is_users_code_;
@@ -73,6 +76,7 @@ class Instrumenter {
   Program program_;
   Lowering lowering_;
   CallGraph calls_;
+  std::map<const Variable*, Duplication> duplications_;
   const DeviceLibrary library_;
   const uint32_t checked_malloc_, checked_free_;
 };

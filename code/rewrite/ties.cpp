@@ -20,7 +20,7 @@ bool is_compilers_constant(const Variable& variable) {
 // No device code can change it.
 bool is_constant_table(const Module& module, const Variable& variable) {
   const auto may_be_unseen = [](const auto& entry) { return !entry.second.has_body && !is_system_call(entry.first); };
-  return may_name_constant_table(variable.name) && contains(variable.notation_after, "=") && !variable.is_weak &&
+  return contains(variable.notation_after, "=") && !variable.is_weak &&
          !contains(module.declaration(variable.name), ".visible") &&
          std::none_of(module.functions().begin(), module.functions().end(), may_be_unseen) &&
          is_only_read(module, variable);
@@ -40,12 +40,13 @@ bool may_name_constant_table(std::string_view symbol) {
 // Shared memory is the launch's own, and the strings and tables of nvcc and Triton never change.
 Duplication duplication_of(const Module& module, const Variable& variable) {
   if (variable.space == Space::kShared) return Duplication::kHarmless;
-  if (variable.is_extern || variable.is_managed) return Duplication::kNever;
-  const Duplication allowed = is_compilers_constant(variable) ? Duplication::kHarmless
-                              : module.text().size() >= kLargeModuleBytes && is_constant_table(module, variable)
-                                  ? Duplication::kUnlessHostAsks
-                                  : Duplication::kNever;
-  return allowed != Duplication::kNever && names_in_initial_value(variable).empty() ? allowed : Duplication::kNever;
+  const bool is_constant = is_compilers_constant(variable);
+  const bool may_be_table = module.text().size() >= kLargeModuleBytes && may_name_constant_table(variable.name);
+  if (!(is_constant || may_be_table) || variable.is_extern || variable.is_managed ||
+      !names_in_initial_value(variable).empty())
+    return Duplication::kNever;
+  if (is_constant) return Duplication::kHarmless;
+  return is_constant_table(module, variable) ? Duplication::kUnlessHostAsks : Duplication::kNever;
 }
 
 TieScreen::TieScreen(const Module& module) {

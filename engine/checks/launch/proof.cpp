@@ -43,11 +43,11 @@ bool may_update_part_of_word(const ptx::Program& program, const Footprint& footp
 // As `*(unsigned*)(p - (address & 3))` does, for the byte at `p`.
 bool reads_around_a_byte(const ptx::Program& program, const Footprint& footprint) {
   const ptx::Op* read = footprint.calls[0];
+  if (read->code != ptx::Code::kLoad) return false;
   const auto routine = std::find_if(program.routines.begin(), program.routines.end(), [&](const ptx::Routine& one) {
     return std::any_of(one.ops.begin(), one.ops.end(), [&](const ptx::Op& op) { return &op == read; });
   });
-  return read->code == ptx::Code::kLoad && routine != program.routines.end() &&
-         ptx::WordParts(*routine).is_less_low_bits(read->address);
+  return routine != program.routines.end() && ptx::WordParts(*routine).is_less_low_bits(read->address);
 }
 
 // A misaligned access faults wherever it lands. What a GPU makes of such a prefetch is not documented.
