@@ -69,7 +69,13 @@ void BoundsTable::put(uint64_t begin, uint64_t end, uint64_t flags) {
 void BoundsTable::assign(Range range, std::optional<uint64_t> flags, Remainder remainder) {
   if (range.size == 0) return;
   const uint64_t begin = range.begin.value(), end = range.end().value();
-  for (auto next = first_ending_after(range.begin); next != extents_.end() && next->first < end;) {
+  auto next = first_ending_after(range.begin);
+  // A pool mostly lends a block as it did before.
+  if (flags && next != extents_.end() && next->first == begin && end_in(next->second) == end) {
+    if (next->second != (end | *flags)) changes_.push_back({begin, next->second = end | *flags});
+    return;
+  }
+  while (next != extents_.end() && next->first < end) {
     const auto old = next++;
     const uint64_t old_begin = old->first, old_end = end_in(old->second);
     const auto left = remainder(flags_in(old->second));
@@ -128,6 +134,7 @@ void BoundsTable::forgotten(Range range) {
 }
 
 bool BoundsTable::is_any_of_graphs(Range range) {
+  if (!has_working_memory_) return false;
   for (auto old = first_ending_after(range.begin); old != extents_.end() && old->first < range.end().value(); ++old) {
     if ((old->second & Extent::kOfGraphs) != 0) return true;
   }
@@ -143,6 +150,7 @@ void BoundsTable::block_lent(const Loan& loan) {
     return std::make_optional(loan.lender == Lender::kAnnotated ? kAroundBlocks : kNeverLent);
   };
   const Lock lock(mutex_);
+  has_working_memory_ |= loan.pool != PrivatePool::kNone;
   if (loan.pool != PrivatePool::kNone || is_any_of_graphs(occupied)) {
     assign(occupied, kWorkingMemory, remainder);
   } else {
@@ -154,11 +162,13 @@ void BoundsTable::block_lent(const Loan& loan) {
 
 void BoundsTable::block_freed(Range range, bool is_working_memory) {
   const Lock lock(mutex_);
+  has_working_memory_ |= is_working_memory;
   const uint64_t flags = is_working_memory || is_any_of_graphs(range) ? kWorkingMemory : kDeadBlock;
-  for (auto before = first_ending_after(range.begin); extents_.size() > kMostExtentsApart &&
-                                                      before != extents_.begin() &&
-                                                      (--before)->second == (range.begin.value() | flags);)
-    range = Range::between(Address(before->first), range.end());
+  if (extents_.size() > kMostExtentsApart) {
+    for (auto before = first_ending_after(range.begin);
+         before != extents_.begin() && (--before)->second == (range.begin.value() | flags);)
+      range = Range::between(Address(before->first), range.end());
+  }
   assign(range, flags, keep_remainder);
   publish_changes();
 }

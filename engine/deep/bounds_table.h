@@ -55,6 +55,7 @@ class BoundsTable : public MemoryMap::Observer {
   std::vector<PagedTable*> tables_;
   uint32_t last_serial_ = 0;
   bool is_distrusted_ = false;
+  bool has_working_memory_ = false;  // or has ever had
 };
 
 }  // namespace ptrguard

@@ -138,13 +138,12 @@ void CheckedCopies::load(LoadedCopy& copy, KernelHandle original, int thread, in
 std::shared_ptr<LoadedCopy> CheckedCopies::of(const std::shared_ptr<const Kernel>& kernel) {
   const Context context = driver_.current_context();
   const Lock lock(mutex_);
-  std::shared_ptr<LoadedCopy>& known = copies_[Key(kernel->module, kernel->image.get(), kernel->symbol, context)];
-  if (!known) {
-    known = std::make_shared<LoadedCopy>();
-    known->kernel = kernel;
-    known->original_may_use_heap = may_use_device_heap(*kernel);
-  }
-  return known;
+  const Key key(kernel->module, kernel->image.get(), kernel->symbol, context);
+  if (const auto known = copies_.find(key); known != copies_.end()) return known->second;
+  const auto copy = std::make_shared<LoadedCopy>();
+  copy->kernel = kernel;
+  copy->original_may_use_heap = may_use_device_heap(*kernel);
+  return copies_[key] = copy;
 }
 
 LaunchProof::Result CheckedCopies::prove(LoadedCopy& copy, const LaunchRecord& launch) {

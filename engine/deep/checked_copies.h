@@ -41,7 +41,8 @@ struct LoadedCopy {
   uint64_t attribute_epoch = 0;
   bool has_waited = false, has_waited_for_stack = false;
 
-  KeySet<1024> passed;  // the launches that have run to their end with no check failing
+  KeySet<1024> passed;                 // the launches that have run to their end with no check failing
+  std::atomic<bool> has_ended{false};  // one of its launches is known to have
 };
 
 // Launches with one key make the same checks, of the same addresses against the same bounds. It is 0 where something
@@ -107,7 +108,8 @@ class CheckedCopies {
     Context context{};  // with which it ends, unless it is a library
   };
   // A library's kernel has two handles. Where the module is not known, the image tells static kernels apart.
-  using Key = std::tuple<ModuleHandle, const CodeImage*, std::string, Context>;
+  // The symbol is that of the copy's kernel.
+  using Key = std::tuple<ModuleHandle, const CodeImage*, std::string_view, Context>;
   using Notes = std::set<std::pair<std::string, std::string>>;
 
   void load(LoadedCopy& copy, KernelHandle original, int thread, int device);

@@ -13,6 +13,13 @@ bool any_may_jump(const std::vector<ptx::checked::Bounds>& bounds) {
                      [](const auto& one) { return (one.tag & ptx::checked::Bounds::kLoose) != 0; });
 }
 
+// A jump is judged quickly only in the device's copy of the table, but to bring that up to date delays the launch. With
+// pools the table changes before nearly every launch, and few programs jump from one block to another.
+bool expects_jumps(const LoadedCopy& copy, const Workspace& workspace, bool has_pools) {
+  if (__atomic_load_n(&workspace.pinned->shared.table.shows_jumps, __ATOMIC_RELAXED) != 0) return true;
+  return !has_pools && (!copy.has_ended || workspace.may_have_strayed(copy.id));
+}
+
 // Otherwise the screen, which looks only where the arguments point, has not seen all that a proof rests on.
 bool all_hold_their_pointers(const LoadedCopy& copy, const LaunchRecord& launch,
                              const std::vector<ptx::checked::Bounds>& bounds) {
@@ -41,6 +48,11 @@ void DeepCheck::share_heap() {
 
 void DeepCheck::original_may_run(const std::shared_ptr<const Kernel>& kernel) {
   if (state_->copies.of(kernel)->original_may_use_heap) share_heap();
+}
+
+void DeepCheck::fill_red_zones() {
+  Workspaces::Held workspaces(state_->workspaces);
+  if (!state_->has_stood_down) state_->zones.fill_deferred(workspaces);
 }
 
 DeepCheck::Plan DeepCheck::plan_for(const LaunchRecord& launch, KernelHandle handle, int thread) {
@@ -86,6 +98,7 @@ Answer DeepCheck::launch(ThreadState& thread, KernelHandle handle, FunctionRef<S
   thread.deep.is_whole = may_be_proven && thread.deep.proven->contains(key);
   if (thread.deep.is_whole) return std::nullopt;
   const Plan plan = plan_for(launch, handle, thread.id);
+  if (!plan.is_whole) fill_red_zones();
   if (!plan.copy) {
     if (plan.is_lasting) thread.deep.proven->insert(key);
     thread.deep.is_whole = plan.is_whole;
@@ -102,10 +115,8 @@ Answer DeepCheck::launch(ThreadState& thread, KernelHandle handle, FunctionRef<S
     const BoundsTable::Launch begun = workspace->begin_launch(
         [&](bool may_wait) { return earlier_work_ends(timeline_, thread.id, launch.device, may_wait); });
     serial = begun.serial;
-    // With pools the table changes before nearly every launch, and few programs jump from one block to another.
-    const bool expects_jumps =
-        !map_.blocks().any() || __atomic_load_n(&workspace->pinned->shared.table.shows_jumps, __ATOMIC_RELAXED) != 0;
-    const bool searches = plan.copy->facts->looks_up || (expects_jumps && any_may_jump(plan.bounds));
+    const bool searches = plan.copy->facts->looks_up ||
+                          (any_may_jump(plan.bounds) && expects_jumps(*plan.copy, *workspace, map_.blocks().any()));
     const uint32_t lane = searches ? workspace->table->lane_of(*launch.queue) : GpuTable::kLaneWithoutCopy;
     if (searches) workspace->table->upload(begun.frozen, lane, *launch.queue);
     checked.emplace(*plan.copy, launch, ptx::checked::Preamble{workspace->device_side.value(), serial, 0}, lane,
@@ -115,6 +126,7 @@ Answer DeepCheck::launch(ThreadState& thread, KernelHandle handle, FunctionRef<S
   const Status status = start(checked->request);
   if (status != Status::kSuccess && !is_fault(status)) {
     original_may_run(launch.kernel);
+    fill_red_zones();
     Workspaces::Held workspaces(state_->workspaces);
     state_->results.issued(serial, 0);
     thread.deep.was_rejected = true;
@@ -136,10 +148,10 @@ void DeepCheck::after_launch(ThreadState& thread, Status status) {
   if (has_run && thread.deep.was_rejected)
     state_->copies.note_unchanged(*thread.launch.kernel,
                                   "its checked copy cannot be launched in the shape that was asked for");
-  const Workspaces::Held workspaces(state_->workspaces);
+  Workspaces::Held workspaces(state_->workspaces);
   if (thread.deep.serial != 0) state_->results.issued(thread.deep.serial, has_run ? thread.launch.sequence : 0);
-  if (!has_run || thread.deep.is_whole) return;
-  if (!thread.deep.has_findings) return state_->zones.launched(thread.launch);
+  if (!has_run || thread.deep.is_whole || state_->has_stood_down) return;
+  if (!thread.deep.has_findings) return state_->zones.launched(workspaces, thread.launch);
   // What it does to the zones beside its arguments has been reported already.
   for (const uint64_t word : thread.launch.words) {
     if (const auto allocation = map_.whole_at(Address(word))) state_->zones.stop_checking_zones_around(*allocation);

@@ -67,7 +67,7 @@ void DeepCheck::allocated(Address address, uint64_t padded_bytes, Queue* queue) 
   if (!allocation || allocation->kind == MemoryKind::kGraph) return;
   Workspaces::Held workspaces(state_->workspaces);
   if (Workspace* workspace = workspaces.current(devices_.current()))
-    state_->zones.allocated(*workspace, *allocation, std::max(padded_bytes, allocation->range.size), queue);
+    state_->zones.allocated(workspaces, *workspace, *allocation, std::max(padded_bytes, allocation->range.size), queue);
 }
 
 void DeepCheck::freeing(const Allocation& allocation, Queue* queue, const char* call) {

@@ -11,10 +11,6 @@ using namespace ptx::checked;
 constexpr size_t kMostAwaitedLaunches = 16384;
 constexpr Sequence kNotYetIssued = UINT64_MAX;
 
-bool may_have_strayed(const Workspace& workspace, const LoadedCopy& copy) {
-  return __atomic_load_n(&workspace.pinned->shared.strays.flags[copy.id % Strays::kFlags], __ATOMIC_ACQUIRE) != 0;
-}
-
 }  // namespace
 
 void DeepResults::expect(uint32_t serial, const LaunchRecord& launch, Trial trial) {
@@ -119,8 +115,10 @@ void DeepResults::collect(Workspaces::Held& workspaces) {
   const auto finished = running - launches_.begin();
   for (auto done = launches_.begin(); done != running; ++done) {
     const Trial& trial = done->trial;
-    const Workspace* workspace = trial.key != 0 && done->launch.sequence != 0 ? workspaces.of(trial.context) : nullptr;
-    if (workspace != nullptr && !may_have_strayed(*workspace, *trial.copy)) trial.copy->passed.insert(trial.key);
+    const Workspace* workspace = trial.copy && done->launch.sequence != 0 ? workspaces.of(trial.context) : nullptr;
+    if (workspace == nullptr) continue;
+    trial.copy->has_ended = true;
+    if (trial.key != 0 && !workspace->may_have_strayed(trial.copy->id)) trial.copy->passed.insert(trial.key);
   }
   for (Workspace* workspace : workspaces.all()) read(*workspace);
   launches_.erase(launches_.begin(), launches_.begin() + finished);

@@ -81,8 +81,13 @@ PagedTable::Links PagedTable::edit(uint32_t page, const Extent& change) {
   const auto before =
       static_cast<size_t>(std::partition_point(slots.begin() + 1, slots.end(), begins_no_later) - slots.begin() - 1);
   if (!is_link(slots[1])) {
-    Row row = read(page);
     const size_t gone = before != 0 && slots[before].begin == change.begin ? 1 : 0;
+    // A search finds the old end or the new one, so the page's version need not change.
+    if (gone != 0 && change.end != 0 && page >= unfrozen_) {
+      publish(room_.pages[page].slots[before].end, change.end);
+      return {{link_to(page, slots[1].begin), Extent()}, 1};
+    }
+    Row row = read(page);
     row.replace(before - gone, gone, &change, change.end != 0 ? 1 : 0);
     return rewrite(page, row);
   }

@@ -8,12 +8,9 @@
 namespace ptrguard {
 namespace {
 
-constexpr size_t kMostLaunches = 4096, kMostListed = 64, kMostUnderSync = 4096;
+constexpr size_t kMostDeferred = 64, kMostListed = 64, kMostUnderSync = 4096;
 constexpr uint64_t kShareOfMemory = 64;
-
-bool receives(const std::vector<Range>& received, const Allocation& allocation) {
-  return std::any_of(received.begin(), received.end(), [&](Range range) { return range.overlaps(allocation.range); });
-}
+constexpr std::chrono::milliseconds kPatienceForFills(20);
 
 }  // namespace
 
@@ -32,7 +29,7 @@ void RedZoneCheck::fill(Workspace& workspace, Zone zone, Queue* queue) {
                            stream))
     return;
   zone.context = workspace.context;
-  zone.launches_cleared = launch_count();
+  zone.launches_cleared = launches_.count();
   zone.filled_in = queue;
   if (queue != nullptr) zone.filled_at = timeline_.issue(*queue, workspace.device);
   zones_[zone.bytes.begin] = zone;
@@ -42,7 +39,8 @@ void RedZoneCheck::workspace_made(Workspace& workspace) {
   for (const Range guard : workspace.guards) fill(workspace, {guard, {}}, nullptr);
 }
 
-void RedZoneCheck::allocated(Workspace& workspace, const Allocation& allocation, uint64_t padded_bytes, Queue* queue) {
+void RedZoneCheck::allocated(Workspaces::Held& workspaces, Workspace& workspace, const Allocation& allocation,
+                             uint64_t padded_bytes, Queue* queue) {
   // Memory that went without a word, as with its pool, may have left zones here.
   auto old = zones_.upper_bound(allocation.range.begin);
   if (old != zones_.begin() && std::prev(old)->second.bytes.contains(allocation.range.begin)) --old;
@@ -55,8 +53,38 @@ void RedZoneCheck::allocated(Workspace& workspace, const Allocation& allocation,
   if (allocation.kind == MemoryKind::kManaged &&
       driver_.attribute(workspace.device, DeviceAttribute::kConcurrentManagedAccess).value_or(0) == 0)
     return reporter_.add_gap("red zones of managed memory, on this GPU");
-  for (const Range bytes : zones_of(allocation.range, padded_bytes)) fill(workspace, {bytes, allocation}, queue);
-  if (queue == nullptr) workspace.wait(std::chrono::milliseconds(20));
+  const bool is_deferred = queue == nullptr && allocation.kind == MemoryKind::kDevice && !any_in_flight();
+  if (is_deferred && deferred_.size() >= kMostDeferred) fill_deferred(workspaces);
+  for (const Range bytes : zones_of(allocation.range, padded_bytes)) {
+    if (is_deferred) {
+      deferred_.push_back(bytes.begin);
+      zones_[bytes.begin] = {bytes, allocation, workspace.context, nullptr, 0, launches_.count(), true};
+    } else {
+      fill(workspace, {bytes, allocation}, queue);
+    }
+  }
+  if (queue == nullptr && !is_deferred) workspace.wait(kPatienceForFills);
+}
+
+void RedZoneCheck::fill_deferred(Workspaces::Held& workspaces) {
+  std::set<Workspace*> filling;
+  for (const Address address : std::exchange(deferred_, {})) {
+    const auto found = zones_.find(address);
+    if (found == zones_.end() || !found->second.is_deferred) continue;
+    const Zone zone{found->second.bytes, found->second.owner};
+    Workspace* workspace = workspaces.of(found->second.context);
+    zones_.erase(found);
+    // If its allocation has gone without a word, those bytes may be another's by now.
+    const auto owner = map_.whole_at(zone.owner.range.begin);
+    if (workspace == nullptr || !owner || owner->id != zone.owner.id) continue;
+    const InContext in_context(driver_, workspace->context);
+    fill(*workspace, zone, nullptr);
+    filling.insert(workspace);
+  }
+  for (Workspace* workspace : filling) {
+    const InContext in_context(driver_, workspace->context);
+    workspace->wait(kPatienceForFills);
+  }
 }
 
 std::vector<Address> RedZoneCheck::zones_around(Range allocation) const {
@@ -111,7 +139,7 @@ void RedZoneCheck::read_late(Workspace& workspace, const Zone& zone, Queue& queu
 void RedZoneCheck::freeing(Workspaces::Held& workspaces, const Allocation& allocation, Queue* queue, const char* call) {
   std::set<Address> due;
   for (const Address address : zones_around(allocation.range)) {
-    if (zones_[address].launches_cleared != launch_count()) due.insert(address);
+    if (zones_[address].launches_cleared != launches_.count()) due.insert(address);
   }
   if (queue == nullptr) {
     read(workspaces, due, call);
@@ -123,26 +151,19 @@ void RedZoneCheck::freeing(Workspaces::Held& workspaces, const Allocation& alloc
   forget(allocation);
 }
 
-void RedZoneCheck::launched(const LaunchRecord& launch) {
-  Suspect suspect{launch, {}, false};
-  for (const uint64_t word : launch.words) {
-    const auto holds_it = [&](Range range) { return range.contains(Address(word)); };
-    if (!map_.filter().may_be_address(word) || std::any_of(suspect.received.begin(), suspect.received.end(), holds_it))
-      continue;
-    if (const auto allocation = map_.whole_at(Address(word))) suspect.received.push_back(allocation->range);
-  }
-  if (!launches_.empty() && launches_.back().launch.queue != launch.queue) in_one_stream_from_ = launch_count();
-  if (launches_.size() == kMostLaunches) {
-    launches_.pop_front();
-    cleared_ = std::max(cleared_, ++dropped_);
-  }
-  launches_.push_back(std::move(suspect));
+void RedZoneCheck::launched(Workspaces::Held& workspaces, const LaunchRecord& launch) {
+  fill_deferred(workspaces);  // another thread may have allocated meanwhile
+  const uint64_t number = launches_.count();
+  if (number != 0 && launches_[number - 1].launch.queue != launch.queue) in_one_stream_from_ = number;
+  launches_.add(launch, map_);
+  cleared_ = std::max(cleared_, launches_.first_kept());
 }
 
 bool RedZoneCheck::was_received(const Zone& zone, const Allocation& allocation) const {
-  const auto first = launches_.begin() + static_cast<ptrdiff_t>(std::max(zone.launches_cleared, dropped_) - dropped_);
-  return std::any_of(first, launches_.end(),
-                     [&](const Suspect& suspect) { return receives(suspect.received, allocation); });
+  for (uint64_t i = std::max(zone.launches_cleared, launches_.first_kept()); i < launches_.count(); ++i) {
+    if (launches_[i].argument_in(allocation.range) != nullptr) return true;
+  }
+  return false;
 }
 
 void RedZoneCheck::judge(const Zone& zone, const uint8_t* content, const char* call) {
@@ -159,21 +180,23 @@ void RedZoneCheck::judge(const Zone& zone, const uint8_t* content, const char* c
   if (zone.owner.id != 0 && is_overflow) blamed = zone.owner;
   if (!blamed) return;
 
-  RedZoneWrite facts{description_of(blamed->range.begin, *blamed), damage, call, {}, zone.launches_cleared >= dropped_};
+  RedZoneWrite facts{
+      description_of(blamed->range.begin, *blamed), damage, call, {}, zone.launches_cleared >= launches_.first_kept()};
   const bool any_received = was_received(zone, *blamed);
   const LaunchRecord* last = nullptr;
-  for (size_t i = std::max(zone.launches_cleared, dropped_) - dropped_; i < launches_.size(); ++i) {
-    if (any_received && !receives(launches_[i].received, *blamed)) continue;
+  const UncheckedLaunches::Received* argument = nullptr;
+  for (uint64_t i = std::max(zone.launches_cleared, launches_.first_kept()); i < launches_.count(); ++i) {
+    if (any_received && launches_[i].argument_in(blamed->range) == nullptr) continue;
     last = &launches_[i].launch;
+    argument = launches_[i].argument_in(blamed->range);
     facts.list_is_whole &= facts.launches.size() < kMostListed;
     if (facts.launches.size() < kMostListed)
       facts.launches.push_back(
           {launch_facts(*last), last->queue->stream, last->thread, last->time, last->stack, last->stack_reused, {}});
   }
   const bool is_one = facts.launches.size() == 1;
-  for (uint32_t word = 0; is_one && word < last->words.size() && !facts.argument; ++word) {
-    if (blamed->range.contains(Address(last->words[word]))) facts.argument = argument_facts(*last, word);
-  }
+  if (is_one && argument != nullptr && blamed->range.contains(argument->pointer))
+    facts.argument = argument_facts(*last->kernel, argument->word, argument->pointer);
   Finding finding = is_one ? finding_about(*last, std::move(facts)) : Finding(std::move(facts));
   finding.evidence = Evidence::kObserved;
   finding.device = blamed->device;
@@ -230,18 +253,18 @@ void RedZoneCheck::inspect(Workspaces::Held& workspaces, const char* call, bool 
   constexpr size_t kNewest = 64;
   std::set<Address> due;
   bool any_finished = false;
-  const auto take = [&](Suspect& suspect) {
+  const auto take = [&](UncheckedLaunches::Entry& suspect) {
     if (suspect.launch.in_flight()) return false;
     if (std::exchange(suspect.is_inspected, true)) return true;
-    for (const Range range : suspect.received) {
-      for (const Address address : zones_around(range)) due.insert(address);
+    for (const auto& received : suspect.received) {
+      for (const Address address : zones_around(received.allocation)) due.insert(address);
     }
     return any_finished = true;
   };
-  while (cleared_ < launch_count() && take(launches_[cleared_ - dropped_])) ++cleared_;
-  for (uint64_t i = std::max(cleared_, launch_count() - std::min<uint64_t>(launch_count(), kNewest));
-       i < launch_count() && cleared_ < in_one_stream_from_; ++i)
-    take(launches_[i - dropped_]);
+  while (cleared_ < launches_.count() && take(launches_[cleared_])) ++cleared_;
+  for (uint64_t i = std::max(cleared_, launches_.count() - std::min<uint64_t>(launches_.count(), kNewest));
+       i < launches_.count() && cleared_ < in_one_stream_from_; ++i)
+    take(launches_[i]);
   if (!any_finished && !all) return;
 
   // A kernel may also reach memory that is not among its arguments.
@@ -249,7 +272,7 @@ void RedZoneCheck::inspect(Workspaces::Held& workspaces, const char* call, bool 
   auto zone = zones_.lower_bound(next_in_turn_);
   for (size_t i = 0; i < std::min(others, zones_.size()); ++i, ++zone) {
     if (zone == zones_.end()) zone = zones_.begin();
-    if (zone->second.launches_cleared != launch_count()) due.insert(zone->first);
+    if (zone->second.launches_cleared != launches_.count()) due.insert(zone->first);
     next_in_turn_ = zone->first + 1;
   }
   read(workspaces, due, call);

@@ -13,6 +13,7 @@
 #include "base/stacks/stack_depot.h"
 #include "engine/checks/verdicts.h"
 #include "engine/deep/red_zones.h"
+#include "engine/deep/unchecked_launches.h"
 #include "engine/deep/workspaces.h"
 #include "model/memory/memory_map.h"
 #include "model/streams/timeline.h"
@@ -36,7 +37,8 @@ class RedZoneCheck {
   // How much to ask the driver for. Nothing once padding has taken its share of the GPU's memory.
   std::optional<uint64_t> size_for(const Workspace& workspace, uint64_t bytes);
   // `queue` is the one that orders the allocation, if one does.
-  void allocated(Workspace& workspace, const Allocation& allocation, uint64_t padded_bytes, Queue* queue);
+  void allocated(Workspaces::Held& workspaces, Workspace& workspace, const Allocation& allocation,
+                 uint64_t padded_bytes, Queue* queue);
   void workspace_made(Workspace& workspace);
   // Before the free. `queue` is the one that orders it, if one does.
   void freeing(Workspaces::Held& workspaces, const Allocation& allocation, Queue* queue, const char* call);
@@ -46,18 +48,16 @@ class RedZoneCheck {
   void context_ended(Context context);
   bool overlaps(Range range) const;
 
-  // For a launch that has been issued.
-  void launched(const LaunchRecord& launch);
-  bool any_in_flight() const { return cleared_ != launch_count(); }
+  // Before a launch that is not wholly checked. To fill a zone takes a trip to the GPU, so that is put off until one
+  // comes. Much temporary memory is freed first.
+  void fill_deferred(Workspaces::Held& workspaces);
+  // Once that launch has been issued.
+  void launched(Workspaces::Held& workspaces, const LaunchRecord& launch);
+  bool any_in_flight() const { return cleared_ != launches_.count(); }
   // Reads the zones that finished launches were near, and some others; or all.
   void inspect(Workspaces::Held& workspaces, const char* call, bool all);
 
  private:
-  struct Suspect {
-    LaunchRecord launch;
-    std::vector<Range> received;
-    bool is_inspected = false;
-  };
   struct LateRead {
     Zone zone;
     size_t slot;
@@ -65,7 +65,6 @@ class RedZoneCheck {
     Sequence sequence;
   };
 
-  uint64_t launch_count() const { return dropped_ + launches_.size(); }
   std::vector<Address> zones_around(Range allocation) const;
   void fill(Workspace& workspace, Zone zone, Queue* queue);
   void read(Workspaces::Held& workspaces, const std::set<Address>& wanted, const char* call);
@@ -85,9 +84,10 @@ class RedZoneCheck {
   std::map<uint64_t, uint64_t> costs_;  // by allocation id, where padding took a page
   uint64_t total_cost_ = 0;
   Address next_in_turn_;
-  std::deque<Suspect> launches_;
-  uint64_t dropped_ = 0, cleared_ = 0;  // launches no longer kept; and those known to have ended, from the first on
-  uint64_t in_one_stream_from_ = 0;     // all launches from this one on
+  std::vector<Address> deferred_;  // some of these zones have gone since
+  UncheckedLaunches launches_;
+  uint64_t cleared_ = 0;             // launches known to have ended, from the first on
+  uint64_t in_one_stream_from_ = 0;  // all launches from this one on
   std::deque<LateRead> late_reads_;
   size_t late_count_ = 0;
 };

@@ -33,6 +33,10 @@ class Workspace {
   BoundsTable::Launch begin_launch(FunctionRef<bool(bool may_wait)> earlier_work_ends);
   // Waits for the own stream, though not for ever: it may share a channel with a kernel that waits for the host.
   bool wait(std::chrono::microseconds patience = std::chrono::seconds(1));
+  // Whether a check of the copy with that id may ever have failed.
+  bool may_have_strayed(uint32_t copy) const {
+    return __atomic_load_n(&pinned->shared.strays.flags[copy % ptx::checked::Strays::kFlags], __ATOMIC_ACQUIRE) != 0;
+  }
   bool owns(Address address) const {
     return large_.contains(address) || guards[0].contains(address) || table->owns(address);
   }

@@ -11,6 +11,7 @@ Workspace* Workspaces::Held::current(int device) {
   if (place.second) {
     const auto& made = place.first->second.workspace = Workspace::make(all_.driver_, all_.table_, device);
     if (made) made->table->follow();
+    list_those_in_use();
     all_.on_made(made.get());
   }
   return of(context);
@@ -21,12 +22,11 @@ Workspace* Workspaces::Held::of(Context context) const {
   return place == all_.places_.end() || place->second.is_suspended ? nullptr : place->second.workspace.get();
 }
 
-std::vector<Workspace*> Workspaces::Held::all() const {
-  std::vector<Workspace*> workspaces;
+void Workspaces::Held::list_those_in_use() {
+  all_.in_use_.clear();
   for (const auto& place : all_.places_) {
-    if (Workspace* workspace = of(place.first)) workspaces.push_back(workspace);
+    if (Workspace* workspace = of(place.first)) all_.in_use_.push_back(workspace);
   }
-  return workspaces;
 }
 
 void Workspaces::Held::suspend(Context context) {
@@ -34,12 +34,14 @@ void Workspaces::Held::suspend(Context context) {
   if (workspace == nullptr) return;
   workspace->table->stop_following();
   all_.places_[context].is_suspended = true;
+  list_those_in_use();
 }
 
 void Workspaces::Held::resume(Context context) {
   const auto place = all_.places_.find(context);
   if (place == all_.places_.end() || all_.is_closed_ || !std::exchange(place->second.is_suspended, false)) return;
   place->second.workspace->table->follow();
+  list_those_in_use();
 }
 
 void Workspaces::Held::context_ended(Context context) {

@@ -22,7 +22,7 @@ class Workspaces {
     // That of the current context, which is made if need be. Null if there can be none.
     Workspace* current(int device);
     Workspace* of(Context context) const;
-    std::vector<Workspace*> all() const;
+    const std::vector<Workspace*>& all() const { return all_.in_use_; }
     // Around a call that may end the context.
     void suspend(Context context);
     void resume(Context context);
@@ -31,6 +31,8 @@ class Workspaces {
     void close();
 
    private:
+    void list_those_in_use();
+
     Workspaces& all_;
     const std::lock_guard<RecursiveMutex> lock_;
   };
@@ -50,6 +52,7 @@ class Workspaces {
   BoundsTable& table_;
   RecursiveMutex mutex_{LockRank::kWorkspaces};
   std::map<Context, Place> places_;
+  std::vector<Workspace*> in_use_;
   bool is_closed_ = false;
 };
 

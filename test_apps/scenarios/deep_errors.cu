@@ -267,6 +267,27 @@ void several_suspects() {
   store_at<<<1, 1>>>(out, bad);  // at: guilty
 }
 
+// Between the allocation and the overflow there are many others, and launches of another kernel.
+void long_after_its_allocation(int others, bool waits) {
+  const long *good = computed(0), *bad = computed(100);
+  store_at<<<1, 1>>>(zeros(1), good);
+  if (waits) OK(cudaDeviceSynchronize());
+  int* out = zeros(100);
+  for (int i = 0; i < others; ++i) {
+    int* other = zeros(100);
+    count_at<<<1, 1>>>(other, good);
+    if (i % 2 == 0) OK(cudaFree(other));
+  }
+  store_at<<<1, 1>>>(out, bad);
+}
+
+void last_of_many_suspects() {
+  int *out = zeros(100), *other = zeros(100);
+  const long *good = computed(0), *bad = computed(100);
+  for (int i = 0; i < 5000; ++i) count_at<<<1, 1>>>(other, good);
+  store_at<<<1, 1>>>(out, bad);  // at: last_of_many
+}
+
 void managed() {
   int* out;
   OK(cudaMallocManaged(&out, 100 * sizeof(int)));
@@ -370,6 +391,10 @@ int main(int argc, char** argv) {
        {"stream_ordered", [] { stream_ordered(100); }},
        {"managed", managed},
        {"suspects", several_suspects},
+       {"many_suspects", last_of_many_suspects},
+       {"soon_after", [] { long_after_its_allocation(3, true); }},
+       {"long_after", [] { long_after_its_allocation(200, true); }},
+       {"behind_a_launch", [] { long_after_its_allocation(0, false); }},
        {"without_waiting", without_waiting},
        {"after_reset", after_reset}});
 }

@@ -215,6 +215,16 @@ class RedZones(DeepTest):
         launches = self.damage("suspects")[0]["red_zone"]["launches"]
         self.assertEqual([launch["kernel"]["name"].split("(")[0] for launch in launches], ["count_at", "store_at"])
 
+    def test_the_one_of_thousands_that_had_the_memory(self):
+        finding = self.damage("many_suspects")[0]
+        self.assertEqual((finding["stack"][0]["line"], finding["argument"]["index"]), (line_of(self.source, "last_of_many"), 0))
+
+    def test_an_unchecked_kernel_among_checked_ones(self):
+        for name in ("soon_after", "long_after", "behind_a_launch"):
+            with self.subTest(name):
+                finding = self.deep(name, "kernels=count_at").finding
+                self.assertEqual(int(finding["red_zone"]["address"], 16) - int(finding["pointer"]["allocation"]["address"], 16), 400)
+
     def test_sync_names_the_one(self):
         finding = self.damage("suspects", "sync=1")[0]
         self.assertEqual((finding["stack"][0]["line"], finding["argument"]["index"]), (line_of(self.source, "guilty"), 0))

@@ -12,13 +12,12 @@ LaunchFacts launch_facts(const LaunchRecord& launch) {
   return facts;
 }
 
-ArgumentFacts argument_facts(const LaunchRecord& launch, uint32_t word) {
-  const size_t index = launch.kernel->parameter_of(word);
-  const Parameter& parameter = launch.kernel->parameters[index];
+ArgumentFacts argument_facts(const Kernel& kernel, uint32_t word, Address value) {
+  const size_t index = kernel.parameter_of(word);
+  const Parameter& parameter = kernel.parameters[index];
   const uint32_t offset = (word - parameter.first_word) * ptx::kWordBytes;
-  const ParameterNames& names = launch.kernel->names_of_parameter(index);
-  return {static_cast<uint32_t>(index), offset,     parameter.is_struct,
-          Address(launch.words[word]),  names.name, names.member_at(offset)};
+  const ParameterNames& names = kernel.names_of_parameter(index);
+  return {static_cast<uint32_t>(index), offset, parameter.is_struct, value, names.name, names.member_at(offset)};
 }
 
 Finding finding_about(const LaunchRecord& launch, Facts facts) {

@@ -8,7 +8,10 @@
 namespace ptrguard {
 
 LaunchFacts launch_facts(const LaunchRecord& launch);
-ArgumentFacts argument_facts(const LaunchRecord& launch, uint32_t word);
+ArgumentFacts argument_facts(const Kernel& kernel, uint32_t word, Address value);
+inline ArgumentFacts argument_facts(const LaunchRecord& launch, uint32_t word) {
+  return argument_facts(*launch.kernel, word, Address(launch.words[word]));
+}
 // With the launch's stack and device filled in.
 Finding finding_about(const LaunchRecord& launch, Facts facts);
 // The op itself comes first, then the calls that led to it.
