@@ -374,6 +374,14 @@ bool CodeImage::has_variable(const std::string& name, uint64_t size, int archite
                      [&](const auto& v) { return v.second == size && demangled(v.first) == name; });
 }
 
+std::optional<int> CodeImage::virtual_architecture(int architecture) {
+  const Lock lock(mutex_);
+  if (const FatbinEntry* cubin = cubin_entry(architecture))
+    return facts(*cubin).virtual_architecture.value_or(cubin->architecture);
+  const auto module = running_ptx(parts_[0], architecture);
+  return module ? std::make_optional(module->target()) : std::nullopt;
+}
+
 int CodeImage::newest_architecture() const {
   int newest = 0;
   for (const FatbinEntry& entry : parts_[0].entries) newest = std::max(newest, entry.architecture);

@@ -63,6 +63,8 @@ class CodeImage {
   // As Cubin::words_read tells. The first question scans all the machine code.
   std::optional<std::vector<bool>> words_read(const std::string& kernel, int architecture);
   std::optional<uint64_t> variable_size(const std::string& symbol, int architecture);
+  // The target of the PTX that the running code is compiled from.
+  std::optional<int> virtual_architecture(int architecture);
   // 0 for bare PTX, which suits any.
   int newest_architecture() const;
   // Takes a demangled name.

@@ -46,6 +46,16 @@ ptrguard::ptx::LaunchDemands demands_of(CUmodule module, const char* name) {
   }
 }
 
+// CUB chooses its kernels' tuning by this, and fails on a version that the program was not built for.
+int ptx_version_of(CUmodule module) {
+  NOGPU_LOCK;
+  try {
+    return module->code->virtual_architecture(architecture()).value_or(architecture());
+  } catch (const ptrguard::FormatError&) {
+    return architecture();
+  }
+}
+
 // Only the assembler knows which shared variables remain, so PTX alone counts as having none.
 int static_shared_of(CUmodule module, const char* name) {
   const auto cubin = module->code->cubin(architecture());
@@ -315,7 +325,7 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
     }
     case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: return answer(value, function->static_shared);
     case CU_FUNC_ATTRIBUTE_NUM_REGS: return answer(value, 32);
-    case CU_FUNC_ATTRIBUTE_PTX_VERSION:
+    case CU_FUNC_ATTRIBUTE_PTX_VERSION: return answer(value, ptx_version_of(function->module));
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION: return answer(value, architecture());
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
       return answer(value, most_dynamic_shared(*function, current_device()));

@@ -80,6 +80,12 @@ __global__ void tiled(int* out) {
   *out = tile[blockDim.x - 1 - threadIdx.x];
 }
 
+static void built_for_an_older_gpu() {
+  cudaFuncAttributes attributes{};
+  OK(cudaFuncGetAttributes(&attributes, count_up));
+  std::printf("PTX for %d\n", attributes.ptxVersion);
+}
+
 static void static_shared() {
   constexpr int kRest = (48 << 10) - kTileBytes;
   cudaFuncAttributes with{}, without{};
@@ -578,6 +584,7 @@ int main(int argc, char** argv) {
                        {"batch_sources", batch_sources},
                        {"host_pool", host_pool},
                        {"own_child", own_child},
+                       {"built_for_an_older_gpu", built_for_an_older_gpu},
                        {"turned_edge", turned_edge},
                        {"spoilt_captures", spoilt_captures},
                        {"untimed_events", untimed_events},

@@ -2,7 +2,7 @@
 
 import unittest
 
-from harness import ScenarioTest
+from harness import APPS, ScenarioTest, build, gpu_architecture
 
 
 class Settings(ScenarioTest):
@@ -26,6 +26,13 @@ class Settings(ScenarioTest):
         self.needs_stand_in()  # it would starve the tests that share a GPU
         self.assert_clean(self.scenario("physical_memory_runs_out"))
         self.assert_clean(self.scenario("graphs_share_memory"))
+
+    def test_a_kernel_tells_the_ptx_that_it_was_built_from(self):
+        runtime = [] if self.on_gpu else ["-cudart", "shared"]
+        for code in ("compute_75", f"sm_{gpu_architecture() if self.on_gpu else 90}"):
+            with self.subTest(code):
+                binary = build(APPS / "scenarios" / self.source, f"-gencode=arch=compute_75,code={code}", *runtime)
+                self.assertIn("PTX for 75\n", self.scenario("built_for_an_older_gpu", "", binary, NOGPU_ATTRIBUTES="75=9,76=0").out)
 
     def test_a_reset_ends_a_capture(self):
         self.needs_stand_in()
