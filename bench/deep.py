@@ -12,10 +12,9 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from workers import HERE, compiled, library_in
+from workers import HERE, Worker, compiled, library_in
 
 Results = dict[str, tuple[float, str]]  # a kernel's milliseconds, and the checksum of its result
 JIT_KERNELS = ("triton-matmul", "triton-softmax", "triton-attention", "compiled-step", "compiled-step-large")
@@ -23,14 +22,46 @@ JIT_KERNELS = ("triton-matmul", "triton-softmax", "triton-attention", "compiled-
 MODES = {"deep=1": "deep=1", "check_proven=1": "deep=1:check_proven=1"}
 
 
-def measure(side: str, command: list[str], **environment: str) -> Results:
+class Side:
+    """Runs the program anew for each turn."""
+
+    def __init__(self, command: list[str], environment: dict[str, str]) -> None:
+        self.command, self.environment = command, {**os.environ, **environment}
+
+    def wait_until_ready(self) -> None:
+        pass
+
+    def turn(self) -> list[str]:
+        done = subprocess.run(self.command, env=self.environment, text=True, capture_output=True)
+        if done.returncode != 0:
+            sys.exit(f"{' '.join(self.command)} ended with status {done.returncode}; it needs a GPU\n{done.stdout}{done.stderr}")
+        return done.stdout.splitlines()
+
+    def close(self) -> None:
+        pass
+
+
+class ResidentSide(Side):
+    """Keeps one process for all turns, since PyTorch takes longer to start than to measure."""
+
+    def __init__(self, command: list[str], environment: dict[str, str]) -> None:
+        self.worker = Worker(command, environment)
+
+    def wait_until_ready(self) -> None:
+        self.worker.lines_until("ready")
+
+    def turn(self) -> list[str]:
+        self.worker.send("")
+        return self.worker.lines_until("ready")
+
+    def close(self) -> None:
+        self.worker.close()
+
+
+def measure(heading: str, side: Side) -> Results:
     """Its times also go to standard error at once, since a whole comparison takes minutes."""
-    start = time.monotonic()
-    done = subprocess.run(command, env={**os.environ, **environment}, text=True, capture_output=True)
-    if done.returncode != 0:
-        sys.exit(f"{' '.join(command)} ended with status {done.returncode}; it needs a GPU\n{done.stdout}{done.stderr}")
-    rows = [line.split() for line in done.stdout.splitlines() if not line.startswith("=")]
-    print(f"{side}, in {time.monotonic() - start:.0f} s:", *(f"{name} {spent}" for name, spent, _ in rows), file=sys.stderr, flush=True)
+    rows = [line.split() for line in side.turn() if not line.startswith("=")]
+    print(f"{heading}:", *(f"{name} {spent}" for name, spent, _ in rows), file=sys.stderr, flush=True)
     return {name: (float(spent), checksum) for name, spent, checksum in rows}
 
 
@@ -49,25 +80,37 @@ def print_table(native: list[Results], others: dict[str, list[Results]]) -> bool
     return all_identical
 
 
-def compare(command: list[str], own_kernels: str, library: Path, folder: str, args: argparse.Namespace) -> bool:
+def compare(kind: type[Side], command: list[str], own_kernels: str, library: Path, folder: str, args: argparse.Namespace) -> bool:
     """Returns whether the figures count: results are the same, and each kernel whose name starts so was checked."""
-    native, coverages = [], []
+    plain = kind(command, {})
+    plain.wait_until_ready()  # alone, since it tunes the kernels for all
+    guarded = {heading: kind(command, {"LD_PRELOAD": str(library), "CUDA_CACHE_PATH": f"{folder}/{number}-driver",
+                                       "PTRGUARD_OPTIONS": f"{options}:cache={folder}/{number}:report={folder}/{number}.json"})
+               for number, (heading, options) in enumerate(MODES.items())}
+    for side in guarded.values():
+        side.wait_until_ready()
+    report = Path(folder) / f"{len(MODES) - 1}.json"
+    native, reports = [], []
     others: dict[str, list[Results]] = {heading: [] for heading in MODES}
-    for turn in range(args.rounds):
-        native.append(measure("native", command))
-        for heading, options in MODES.items():
-            report = Path(folder) / f"{heading}-{turn}.json".replace("=", "")
-            caches = f"{folder}/{list(MODES).index(heading)}"
-            others[heading].append(measure(heading, command, LD_PRELOAD=str(library), CUDA_CACHE_PATH=f"{caches}-driver",
-                                           PTRGUARD_OPTIONS=f"{options}:cache={caches}:report={report}"))
-        coverages.append(json.loads(report.read_text())["coverage"])
+    for _ in range(args.rounds):
+        native.append(measure("native", plain))
+        for heading, side in guarded.items():
+            others[heading].append(measure(heading, side))
+        reports += [report.read_text()] if kind is Side else []
+    for side in (plain, *guarded.values()):
+        side.close()
     if not args.no_peer:
-        others["compute-sanitizer"] = [measure("compute-sanitizer", ["compute-sanitizer", "--error-exitcode", "1", *command])]
+        peer = kind(["compute-sanitizer", "--error-exitcode", "1", *command], {})
+        peer.wait_until_ready()
+        others["compute-sanitizer"] = [measure("compute-sanitizer", peer)]
+        peer.close()
     all_identical = print_table(native, others)
-    first, last = coverages[0], coverages[-1]
+    first, *later = (json.loads(text)["coverage"] for text in reports or [report.read_text()])
     print(f"With check_proven=1, {first['launches_deep']} of {first['launches_seen']} launches ran as checked copies. Preparing "
-          f"{first['deep']['kernels_rewritten']} kernels took {first['deep']['compile_milliseconds']} ms at first, and "
-          f"{last['deep']['compile_milliseconds']} ms in the last round, with {last['deep']['cache_hits']} modules from the cache.\n")
+          f"{first['deep']['kernels_rewritten']} kernels took {first['deep']['compile_milliseconds']} ms at first.")
+    for last in later[-1:]:
+        print(f"It took {last['deep']['compile_milliseconds']} ms in the last round, with {last['deep']['cache_hits']} modules from the cache.")
+    print()
     unchecked = [entry for entry in first["deep"]["unchanged"] if entry["kernel"].startswith(own_kernels)]
     print(*(f"{entry['kernel']} was not checked: {entry['reason']}\n" for entry in unchecked), sep="", end="")
     return all_identical and first["launches_deep"] != 0 and not unchecked
@@ -77,7 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kernels", nargs="*", help="all of bench/kernels.cu and bench/jit_kernels.py if none is named")
     parser.add_argument("--prefix", type=Path, default=Path("build"), help="holds lib/libptrguard.so")
-    parser.add_argument("--rounds", type=int, default=3, help="native and deep processes, which take turns")
+    parser.add_argument("--rounds", type=int, default=3, help="the turns that each side takes")
     parser.add_argument("--no-peer", action="store_true", help="leave compute-sanitizer out")
     parser.add_argument("--no-jit", action="store_true", help="leave out the kernels that need PyTorch and Triton")
     parser.add_argument("--nvcc-flags", default="", help="such as -arch=sm_90")
@@ -93,10 +136,11 @@ def main() -> None:
     if of_nvcc or not args.kernels:
         with tempfile.TemporaryDirectory() as folder:
             binary = compiled("kernels.cu", folder, f"-lineinfo {args.nvcc_flags}")
-            figures_count &= compare([binary, "200", *of_nvcc], "", library, folder, args)
+            figures_count &= compare(Side, [binary, "200", *of_nvcc], "", library, folder, args)
     if of_jit:
         with tempfile.TemporaryDirectory() as folder:
-            figures_count &= compare([sys.executable, str(HERE / "jit_kernels.py"), "200", *of_jit], "triton_", library, folder, args)
+            script = [sys.executable, str(HERE / "jit_kernels.py"), "200", *of_jit]
+            figures_count &= compare(ResidentSide, script, "triton_", library, folder, args)
     if not figures_count:
         sys.exit("The figures do not count: results differ, or some kernels were not checked.")
 

@@ -1,4 +1,7 @@
-"""Triton kernels and a torch.compile training step, for bench/deep.py. It takes and prints what bench/kernels.cu does."""
+"""Triton kernels and a torch.compile training step, for bench/deep.py.
+
+It takes the arguments of bench/kernels.cu, and prints what that does, once for each line of its input.
+"""
 
 import hashlib
 import sys
@@ -110,17 +113,25 @@ def milliseconds_each(runs: int, work: Callable[[], object]) -> float:
     return 1000 * (time.perf_counter() - start) / runs
 
 
+def prepared(name: str) -> Tuple[Callable[[], object], str]:
+    torch.manual_seed(0)
+    work, result = SUITE[name]()
+    work()  # also compiles
+    checksum = hashlib.sha1(result.cpu().numpy().tobytes()).hexdigest()[:16]
+    milliseconds_each(SETTLING_RUNS, work)
+    return work, checksum
+
+
 def main() -> None:
-    for name in sys.argv[2:] or SUITE:
-        torch.manual_seed(0)
-        work, result = SUITE[name]()
-        work()  # also compiles
-        checksum = hashlib.sha1(result.cpu().numpy().tobytes()).hexdigest()[:16]
-        milliseconds_each(SETTLING_RUNS, work)
-        runs, spent = 0, 0.0
-        while spent < float(sys.argv[1]):
-            runs, spent = runs + 1, spent + milliseconds_each(1, work)
-        print(name, f"{milliseconds_each(runs, work):.5f}", checksum, flush=True)
+    suite = {name: prepared(name) for name in sys.argv[2:] or SUITE}
+    print("ready", flush=True)
+    for _ in sys.stdin:
+        for name, (work, checksum) in suite.items():
+            runs, spent = 0, 0.0
+            while spent < float(sys.argv[1]):
+                runs, spent = runs + 1, spent + milliseconds_each(1, work)
+            print(name, f"{milliseconds_each(runs, work):.5f}", checksum)
+        print("ready", flush=True)
 
 
 if __name__ == "__main__":

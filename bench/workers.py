@@ -18,10 +18,23 @@ class Worker:
         self.process = subprocess.Popen(command, env={**os.environ, **environment}, text=True,
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
-    def ask(self, request: str) -> float:
-        assert self.process.stdin and self.process.stdout
+    def send(self, request: str) -> None:
+        assert self.process.stdin
         self.process.stdin.write(request + "\n")
         self.process.stdin.flush()
+
+    def lines_until(self, last: str) -> list[str]:
+        assert self.process.stdout
+        lines: list[str] = []
+        for line in self.process.stdout:
+            if line.strip() == last:
+                return lines
+            lines.append(line)
+        sys.exit("a worker ended early; it needs a GPU")
+
+    def ask(self, request: str) -> float:
+        assert self.process.stdout
+        self.send(request)
         for answer in self.process.stdout:
             if not answer.startswith("="):  # compute-sanitizer's own lines
                 return float(answer)
