@@ -88,8 +88,10 @@ struct Recent {
   static constexpr uint32_t place_by_grain(uint64_t pointer) {
     return static_cast<uint32_t>(pointer >> kGrainBits) * kGoldenRatio >> (32 - kBits);
   }
+
+  // Apart, since pointers all over a large allocation would fill every place by grain if its page's were taken.
+  std::array<Answer, kPlaces> by_page, by_grain;
 };
-using RecentAnswers = std::array<Recent::Answer, Recent::kPlaces>;
 
 // What a tensor map was made from, since its own bytes are opaque.
 struct TensorMap {
@@ -130,7 +132,7 @@ struct DeviceSide {
   std::array<uint64_t, kHeapPlaces> heap;  // as heap_pieces.cuh has it
   Strays strays;                           // those that the host has been told of
   LargeMaps large_maps;
-  RecentAnswers recent;
+  Recent recent;
   // By lane, in a copy of the table's pages that may be stale or torn: it can pass an access, but never condemn one.
   std::array<uint64_t, kLanes> roots;
 };
@@ -141,7 +143,7 @@ struct HostSide {
   uint64_t heap_is_shared, unused;  // with code that runs unchanged, so what checked copies know of it may be stale
   std::array<Record, kTallies> records;
   Strays strays;
-  RecentAnswers none;  // to clear the device's with
+  Recent none;  // to clear the device's with
   TableHead table;
 };
 

@@ -13,12 +13,21 @@ namespace ptrguard::ptx {
 namespace {
 
 // An address that is worked out early holds registers until its access.
-constexpr size_t kMostPointers = 8, kMostSteps = 512;
+constexpr size_t kMostPointers = 8, kMostLookUps = 4, kMostSteps = 512;
 constexpr int kDeepestLevel = 3;
 constexpr size_t kEarlier = SIZE_MAX;
 
 bool is_any_global(const std::vector<const Check*>& checks) {
   return std::any_of(checks.begin(), checks.end(), [](const Check* check) { return check->window == Space::kGeneric; });
+}
+
+// An op with a guard may leave its results as they were.
+std::vector<uint32_t> registers_needed(const Op& op) {
+  std::vector<uint32_t> registers = registers_read(op);
+  if (!op.guard.exists()) return registers;
+  const std::vector<uint32_t> kept = registers_written(op);
+  registers.insert(registers.end(), kept.begin(), kept.end());
+  return registers;
 }
 
 struct StretchStep {
@@ -76,7 +85,9 @@ class Expander {
 
   bool may_be_moved(const Op& op) const {
     const auto is_odd = [&](const Slot& slot) { return routine_.bits_of(slot) == 8 || routine_.bits_of(slot) == 128; };
-    if (op.guard.exists() || std::any_of(op.results.begin(), op.results.end(), is_odd)) return false;
+    const bool reads_an_answer = op.address == draft_.scratch.d;
+    if ((op.guard.exists() && !reads_an_answer) || std::any_of(op.results.begin(), op.results.end(), is_odd))
+      return false;
     if (is_plain_load(op)) return !memory_has_changed_ || op.space == Space::kParam || op.space == Space::kConst;
     return is_pure(op);
   }
@@ -122,14 +133,16 @@ class Expander {
     step.check_level = level_of(step, step.registers_checked());
     for (const Check* check : step.checks) {
       const Root root = root_of(step, *check);
-      pointers_.emplace(root.pointer.index, root.reader->sources.at(root.pointer.index));
+      (check->is_look_up ? look_ups_ : pointers_)
+          .emplace(root.pointer.index, root.reader->sources.at(root.pointer.index));
     }
     // Volatile accesses may rely on a warp's lanes keeping step, and a good global access may need the careful copy.
     has_volatile_ |= op.ordering == Ordering::kVolatile;
     has_global_ |= is_any_global(step.checks);
     const bool is_in_step = steps_.empty() || !has_volatile_ || !has_global_;
     const bool fits = is_in_step && step.check_level >= 0 && step.check_level <= kDeepestLevel &&
-                      pointers_.size() <= kMostPointers && steps_.size() < kMostSteps;
+                      pointers_.size() <= kMostPointers && look_ups_.size() <= kMostLookUps &&
+                      steps_.size() < kMostSteps;
     if (!fits) {
       finish_stretch();
       if (!step.checks.empty()) return add(op, std::move(step.checks));
@@ -137,7 +150,7 @@ class Expander {
       code_.append(op);
       return;
     }
-    const int level = level_of(step, registers_read(op));
+    const int level = level_of(step, registers_needed(op));
     if (level >= 0 && may_be_moved(op))
       step.level = step.checks.empty() ? level : std::max(level, step.check_level + 1);
     memory_has_changed_ |= !is_arithmetic(op) && !is_plain_load(op);
@@ -154,7 +167,7 @@ class Expander {
       Step& step = steps_[source];
       for (const uint32_t result : registers_written(*step.op))
         step.early_results[result] = routine_.add_register(bits_type_of(result)).index;
-      move_up(step, registers_read(*step.op));
+      move_up(step, registers_needed(*step.op));
     }
   }
 
@@ -165,13 +178,21 @@ class Expander {
     return is_moved ? steps_[source->second].early_results.at(index) : index;
   }
 
+  void write_early(const Step& step) {
+    const auto early = [&](uint32_t index) { return early_register(step, index); };
+    for (const auto& result : step.early_results) {
+      if (step.op->guard.exists())
+        code_.move(bits_type_of(result.first), register_slot(result.second), register_slot(early(result.first)));
+    }
+    code_.append(with_registers(
+        *step.op, [&](uint32_t index) { return step.early_results.at(index); }, early));
+  }
+
   void write_tests(int level, uint32_t careful) {
     std::vector<QuickTest> tests;
     for (const Step& step : steps_) {
       const auto early = [&](uint32_t index) { return early_register(step, index); };
-      if (step.is_moved && step.level == level)
-        code_.append(with_registers(
-            *step.op, [&](uint32_t index) { return step.early_results.at(index); }, early));
+      if (step.is_moved && step.level == level) write_early(step);
       for (size_t i = 0; step.check_level == level && i < step.checks.size(); ++i) {
         const Root root = root_of(step, *step.checks[i]);
         QuickTest test(*step.checks[i], step.op->guard);
@@ -234,7 +255,8 @@ class Expander {
     const bool gathers_lanes =
         step_matters_[static_cast<size_t>(steps_[0].op - routine_.ops.data())] &&
         std::any_of(steps_.begin(), steps_.end(), [](const Step& step) { return is_any_global(step.checks); });
-    tests_again_ = gathers_lanes && check_count > 1;
+    // A wrong guess at a look-up brings a correct kernel to the careful copy, which must then be cheap.
+    tests_again_ = (gathers_lanes || !look_ups_.empty()) && check_count > 1;
     if (gathers_lanes) code_.emit(Code::kActiveLanes, kB32, {lanes_});
     for (int level = 0; level <= kDeepestLevel; ++level) write_tests(level, careful);
     for (size_t i = 0; i < count; ++i) {
@@ -265,6 +287,7 @@ class Expander {
     steps_.clear();
     writers_.clear();
     pointers_.clear();
+    look_ups_.clear();
     memory_has_changed_ = has_volatile_ = has_global_ = false;
   }
 
@@ -279,7 +302,7 @@ class Expander {
   // Of the stretch so far.
   std::vector<Step> steps_;
   std::map<uint32_t, size_t> writers_;
-  std::set<std::pair<uint32_t, size_t>> pointers_;
+  std::set<std::pair<uint32_t, size_t>> pointers_, look_ups_;
   bool memory_has_changed_ = false, has_volatile_ = false, has_global_ = false;
   bool tests_again_ = false;  // in the careful copy, so that good accesses stay away from the judge
 };

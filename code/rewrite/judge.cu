@@ -134,9 +134,9 @@ __device__ bool keep_if_free(Recent::Answer& place, const Bounds& bounds) {
 
 __device__ void remember(DeviceSide& device, uint64_t pointer, const Bounds& bounds) {
   constexpr uint64_t kLeastSizeForAPage = 1 << 19;
-  Recent::Answer& by_page = device.recent[Recent::place_by_page(pointer)];
+  Recent::Answer& by_page = device.recent.by_page[Recent::place_by_page(pointer)];
   if (bounds.size >= kLeastSizeForAPage && keep_if_free(by_page, bounds)) return;
-  if (!keep_if_free(device.recent[Recent::place_by_grain(pointer)], bounds)) keep_if_free(by_page, bounds);
+  if (!keep_if_free(device.recent.by_grain[Recent::place_by_grain(pointer)], bounds)) keep_if_free(by_page, bounds);
 }
 
 __device__ Bounds bounds_from(const Extent& extent, uint32_t tag) {

@@ -7,31 +7,31 @@
 namespace ptrguard::ptx {
 
 // Integer instructions run at half the rate of others, and set the pace here. So the places are offsets in bytes, and
-// it is cheaper to choose a place and load again than to choose between two answers.
+// the second answer is loaded over the first, which is cheaper than to choose between two.
 void guess_bounds(const Draft& draft, const Slot& pointer, const BoundsOperands& bounds, Emitter& code) {
   using Recent = checked::Recent;
   constexpr uint64_t kAnswerBits = 4, kOffsets = (Recent::kPlaces - 1) << kAnswerBits;
   static_assert(sizeof(Recent::Answer) == 1 << kAnswerBits);
   const Scratch& s = draft.scratch;
-  const auto shift_pointer = [&](const Slot& to, uint64_t bits) {
+  const auto shift_pointer = [&](uint64_t bits) {
     code.binary(Code::kShiftRight, kU64, s.d, pointer, Slot::literal(bits));
-    code.convert(kU32, to, kU64, s.d);
+    code.convert(kU32, s.n, kU64, s.d);
   };
-  const auto load_answer = [&](const Slot& low, const Slot& size) {
-    code.binary(Code::kAnd, kB32, s.n, s.m, Slot::literal(kOffsets));
+  const auto load_answer = [&](size_t answers, const Slot& guard) {
+    code.binary(Code::kAnd, kB32, s.n, s.n, Slot::literal(kOffsets));
     code.convert(kU64, s.d, kU32, s.n);
     code.add(kS64, s.d, s.d, draft.workspace);
-    code.load(Space::kGlobal, kU64, {low, size}, {s.d, offsetof(checked::DeviceSide, recent)});
+    code.when(guard).load(Space::kGlobal, kU64, {bounds.low, bounds.size},
+                          {s.d, offsetof(checked::DeviceSide, recent) + answers});
   };
-  shift_pointer(s.m, Recent::kPageBits - kAnswerBits);
-  load_answer(s.a, s.b);
-  code.subtract(kS64, s.c, pointer, s.a);
-  code.compare(Relation::kLess, kU64, s.p, s.c, s.b);
-  shift_pointer(s.n, Recent::kGrainBits);
+  shift_pointer(Recent::kPageBits - kAnswerBits);
+  load_answer(offsetof(Recent, by_page), {});
+  code.subtract(kS64, s.c, pointer, bounds.low);
+  code.compare(Relation::kGreaterOrEqual, kU64, s.p, s.c, bounds.size);
+  shift_pointer(Recent::kGrainBits);
   code.binary(Code::kMultiply, kU32, s.n, s.n, Slot::literal(Recent::kGoldenRatio));
   code.binary(Code::kShiftRight, kU32, s.n, s.n, Slot::literal(32 - Recent::kBits - kAnswerBits));
-  code.select(kB32, s.m, s.m, s.n, s.p);
-  load_answer(bounds.low, bounds.size);
+  load_answer(offsetof(Recent, by_grain), s.p);
   code.move(kB32, bounds.tag, Slot::literal(0));
 }
 
