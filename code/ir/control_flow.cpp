@@ -1,6 +1,8 @@
 #include "code/ir/control_flow.h"
 
+#include <algorithm>
 #include <array>
+#include <iterator>
 #include <utility>
 
 #include "code/ir/dominators.h"
@@ -49,11 +51,23 @@ const std::vector<uint32_t>& ControlFlow::joins(uint32_t routine) {
   return joins_[routine];
 }
 
+const LastingRegisters& ControlFlow::lasting(uint32_t routine) {
+  if (!lasting_[routine]) lasting_[routine] = lasting_registers(program_.routines[routine]);
+  return *lasting_[routine];
+}
+
 const Detour& ControlFlow::detour(uint32_t routine, uint32_t branch) {
   const uint32_t id = program_.routines[routine].ops[branch].id;
   if (const auto known = detours_.find(id); known != detours_.end()) return known->second;
   const uint32_t join = joins(routine)[branch];
-  return detours_[id] = walk(routine, branch, join == program_.routines[routine].ops.size() ? kNoIndex : join);
+  Detour detour = walk(routine, branch, join == program_.routines[routine].ops.size() ? kNoIndex : join);
+  const bool ends_its_run = category_of(program_.routines[routine].ops[branch].code) == Category::kControl;
+  const LastingRegisters& registers = lasting(routine);
+  std::copy_if(detour.written.begin(), detour.written.end(), std::back_inserter(detour.outlasting),
+               [&](const Slot& slot) {
+                 return !ends_its_run || !slot.is_register() || registers.numbers[slot.index] != kNoIndex;
+               });
+  return detours_[id] = std::move(detour);
 }
 
 const Detour& ControlFlow::remainder(uint32_t routine, uint32_t op) {

@@ -26,14 +26,14 @@ uint64_t Machine::run(const GpuThread& thread, Pace pace, Trace* trace, uint64_t
   thread_ = thread;
   pace_ = pace;
   trace_ = trace;
-  frames_.assign(1, Frame());
-  state_.registers.assign(routine().register_count, Value());
+  state_.registers.clear();
+  frames_.assign(1, enter(0));
   state_.stack.forget_all();
   state_.stored.clear();
   state_.stored_anywhere = state_.synchronised = false;
   path_ = Hash();
   ++result_.threads;
-  result_.steps += kStepsToStart + state_.registers.size() / kRegistersPerStep;
+  result_.steps += kStepsToStart;
   loops_.clear();
   late_branches_.clear();
   hurry_from_ = result_.steps + most_steps / 2;
@@ -54,10 +54,20 @@ Rehearsal Machine::finish(const Summary& summary) {
   return std::move(result_);
 }
 
+// Makes room for the routine's registers.
+Machine::Frame Machine::enter(uint32_t routine) {
+  const LastingRegisters& lasting = flow_.lasting(routine);
+  const Frame frame{routine, 0, lasting.numbers.data(), state_.registers.size()};
+  state_.registers.resize(frame.registers + lasting.count);
+  if (passing_.size() < lasting.numbers.size()) passing_.resize(lasting.numbers.size());
+  result_.steps += lasting.count / kRegistersPerStep;
+  return frame;
+}
+
 Value Machine::read(const Slot& slot) const {
   switch (slot.kind) {
     case Kind::kRegister: {
-      const Value& value = state_.registers[frames_.back().registers + slot.index];
+      const Value& value = register_of(frames_.back(), slot.index);
       return slot.negated ? negated_predicate(value) : value;
     }
     case Kind::kLiteral: return Value::number(slot.value);
@@ -105,7 +115,7 @@ Value Machine::read_of_cluster(Special which, int axis) const {
 }
 
 void Machine::write(const Slot& slot, const Value& value) {
-  if (slot.kind == Kind::kRegister) state_.registers[frames_.back().registers + slot.index] = value;
+  if (slot.kind == Kind::kRegister) register_of(frames_.back(), slot.index) = value;
 }
 
 void Machine::forget(const Slot& slot) {
@@ -201,8 +211,8 @@ void Machine::skip_undecided(const Op& op) {
   if (detour.effects.may_stop) return give_up();
   if (probe_ != nullptr) probe_->detours.push_back(&detour);
   if (probe_ == nullptr) detours_.insert(&detour);
-  result_.steps += detour.written.size() / kRegistersPerStep;
-  for (const Slot& slot : detour.written) forget(slot);
+  result_.steps += detour.outlasting.size() / kRegistersPerStep;
+  for (const Slot& slot : detour.outlasting) forget(slot);
   apply(detour.effects);
   if (detour.join == kNoIndex) return return_to_caller();
   frames_.back().next = detour.join;
@@ -214,11 +224,10 @@ void Machine::call(const Op& op) {
     return give_up();
   }
   const Frame caller = frames_.back();
-  const Frame frame{op.target, 0, state_.registers.size(), caller.stack + routine().frame_bytes,
-                    caller.locals + static_cast<uint32_t>(routine().frame.size())};
+  Frame frame = enter(op.target);
+  frame.stack = caller.stack + routine().frame_bytes;
+  frame.locals = caller.locals + static_cast<uint32_t>(routine().frame.size());
   const Routine& callee = program_.routines[op.target];
-  state_.registers.resize(state_.registers.size() + callee.register_count);
-  result_.steps += callee.register_count / kRegistersPerStep;
   state_.stack.forget(frame.stack, callee.frame_bytes);
   for (size_t i = 0; i < op.inputs.size(); ++i) pass(caller, op.inputs[i], frame, callee.parameters[i]);
   frames_.push_back(frame);
@@ -241,8 +250,7 @@ void Machine::pass(const Frame& from_frame, const Slot& from, const Frame& to_fr
   const uint64_t source_at = from_frame.stack + source.offset;
   if (to.kind == Kind::kRegister) {
     const auto size = static_cast<uint32_t>(std::min<uint64_t>(source.size, kWordBytes));
-    state_.registers[to_frame.registers + to.index] =
-        from.kind == Kind::kFrame ? state_.stack.load(source_at, size) : read(from);
+    register_of(to_frame, to.index) = from.kind == Kind::kFrame ? state_.stack.load(source_at, size) : read(from);
   } else if (to.kind == Kind::kFrame) {
     const FrameVariable target = program_.routines[to_frame.routine].frame[to.index];
     const uint64_t target_at = to_frame.stack + target.offset;

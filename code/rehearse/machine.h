@@ -9,6 +9,7 @@
 #include <optional>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "base/hash.h"
@@ -49,9 +50,10 @@ class Machine {
  private:
   struct Frame {
     uint32_t routine = 0, next = 0;
-    size_t registers = 0;  // where its registers start
-    uint64_t stack = 0;    // and its variables
-    uint32_t locals = 0;   // how many variables the frames before it have
+    const uint32_t* numbers = nullptr;  // of its lasting registers
+    size_t registers = 0;               // where those start
+    uint64_t stack = 0;                 // and its variables
+    uint32_t locals = 0;                // how many variables the frames before it have
   };
 
   // What an op does at one address.
@@ -67,7 +69,7 @@ class Machine {
   static constexpr uint64_t kRegistersPerStep = 16;
 
   struct State {
-    std::vector<Value> registers;
+    std::vector<Value> registers;  // only those that last, since a state is copied for each turn that is tried
     ThreadStack stack;
     std::vector<Range> stored;  // global memory that it has changed
     bool stored_anywhere = false, synchronised = false;
@@ -106,6 +108,14 @@ class Machine {
   };
 
   const Routine& routine() const { return program_.routines[frames_.back().routine]; }
+  Frame enter(uint32_t routine);
+  const Value& register_of(const Frame& frame, uint32_t index) const {
+    return frame.numbers[index] != kNoIndex ? state_.registers[frame.registers + frame.numbers[index]]
+                                            : passing_[index];
+  }
+  Value& register_of(const Frame& frame, uint32_t index) {
+    return const_cast<Value&>(std::as_const(*this).register_of(frame, index));
+  }
   Value read(const Slot& slot) const;
   Value read_special(const Slot& slot) const;
   Value read_of_cluster(Special which, int axis) const;
@@ -191,6 +201,7 @@ class Machine {
   GpuThread thread_;
   std::vector<Frame> frames_;
   State state_;
+  std::vector<Value> passing_;  // the registers that do not last, which all frames share
   Hash path_;
   Pace pace_ = Pace::kPatient;
   Trace* trace_ = nullptr;

@@ -30,6 +30,42 @@ TEST(rehearsal, finds_the_last_thread_that_a_guard_lets_through) {
   }
 }
 
+TEST(rehearsal, a_register_keeps_its_value_past_branches_and_calls) {
+  const std::string set = "add.s64 %rd1, %first, 8;", use = "st.global.u8 [%rd1], 0;";
+  const std::string callee = ".func f() { .reg .b64 %a<32>; mov.u64 %a0, 1; mov.u64 %a1, %a0; mov.u64 %a2, %a1; ret; }";
+  EXPECT_EQ(accesses(set + "bra L; L:" + use), "write 1 at first+8");
+  EXPECT_EQ(accesses(set + "call.uni f, ();" + use, callee), "write 1 at first+8");
+  EXPECT_EQ(accesses(set + "setp.eq.u32 %p1, 0, 1; bra L; L: @%p1 mov.u64 %rd1, %second;" + use), "write 1 at first+8");
+}
+
+TEST(rehearsal, a_register_that_may_have_been_written_is_not_known) {
+  const std::string set = kUnknownP1 + "add.s64 %rd1, %first, 8;", use = "st.global.u8 [%rd1], 0;";
+  EXPECT_EQ(accesses(set + "@%p1 ld.global.u64 %rd1, [%rd7];" + use), "");
+  EXPECT_EQ(accesses(set + "@%p1 bra L; mov.u64 %rd1, %second; L:" + use), "");
+}
+
+TEST(rehearsal, a_thread_knows_nothing_of_the_registers_of_the_one_before) {
+  TestKernel kernel(
+      "setp.eq.u32 %p1, %thread, 0; @%p1 mov.u64 %rd1, %first; mad.wide.u32 %rd2, %thread, 4, %rd1; st.global.u32 "
+      "[%rd2], 0;");
+  kernel.shape.block.x = 32;
+  EXPECT_EQ(kernel.accesses(), "write 4 at first+0");
+}
+
+TEST(rehearsal, values_that_last_a_moment_do_not_make_a_skip_dearer) {
+  const auto steps_with = [](int temporaries) {
+    std::string never_run =
+        cat(".reg .b32 %t<", temporaries + 1, ">; setp.eq.u32 %p2, 0, 0; @%p2 bra L; mov.u32 %t0, %thread;");
+    for (int i = 0; i < temporaries; ++i) never_run += cat("add.u32 %t", i + 1, ", %t", i, ", %t", i, ";");
+    TestKernel kernel(cat("mov.u32 %r1, 0;", never_run, "st.global.u32 [%second], %t", temporaries, ";",
+                          "L: mad.wide.u32 %rd1, %r1, 4, %first; st.global.u32 [%rd1], 0;"
+                          "add.u32 %r1, %r1, 1; setp.lt.u32 %p0, %r1, 1000000; @%p0 bra L;"));
+    EXPECT_EQ(kernel.accesses(), "write 4 at first+0..3999996");
+    return kernel.rehearse().steps;
+  };
+  EXPECT_LT(steps_with(3200), steps_with(1) + 300);
+}
+
 TEST(rehearsal, finds_the_corners_of_guards_on_two_axes) {
   for (const uint64_t border : {0, 1, 3}) {
     TestKernel kernel(cat("mov.u32 %r2, %ctaid.y; mov.u32 %r3, %tid.y; mad.lo.s32 %r2, %r2, 16, %r3;",
