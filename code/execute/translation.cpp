@@ -53,15 +53,15 @@ void expand_indexed_branches(ptx::Routine& routine) {
 
 // A sum serves for part of a word only where the code finds out which part, from the low bits of an address or index.
 bool may_update_parts_of_words(const Kernel& kernel) {
-  bool adds = false, takes_low_bits = false;
+  bool adds = false, tells_parts_apart = false;
   for (const Routine& routine : kernel.routines) {
-    takes_low_bits |= ptx::WordParts(*routine.source).takes_low_bits();
+    tells_parts_apart |= ptx::WordParts(*routine.source).tells_parts_apart();
     for (const Op& op : routine.source->ops) {
       if (op.code == Code::kAtomic && op.bytes <= 4 && op.can_change_some_bits()) return true;
       adds |= op.code == Code::kAtomic && op.bytes <= 4;
     }
   }
-  return adds && takes_low_bits;
+  return adds && tells_parts_apart;
 }
 
 }  // namespace

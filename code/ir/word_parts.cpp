@@ -11,11 +11,18 @@ bool masks_with(const Op& op, std::initializer_list<uint64_t> masks) {
          });
 }
 
+// Only code that is built for debugging has these, and there an atomic's amount is hidden by a call.
+bool takes_small_remainder(const Op& op) {
+  return op.code == Code::kRemainder && (op.inputs[1] == Slot::literal(2) || op.inputs[1] == Slot::literal(4));
+}
+
 }  // namespace
 
 WordParts::WordParts(const Routine& routine) : contents_(routine.registers.size()) {
   for (const Op& op : routine.ops) {
-    takes_low_bits_ |= masks_with(op, {2, 3});
+    tells_parts_apart_ |=
+        masks_with(op, {2, 3}) || takes_small_remainder(op) ||
+        (op.code == Code::kAtomic && !op.inputs.empty() && content_of(op.inputs[0]) == Content::kShifted);
     for (const Slot& result : op.results) {
       if (result.is_register()) contents_[result.index] = result_of(op);
     }
@@ -24,6 +31,12 @@ WordParts::WordParts(const Routine& routine) : contents_(routine.registers.size(
 
 WordParts::Content WordParts::result_of(const Op& op) const {
   if (masks_with(op, {2, 3, 7, 15})) return Content::kLowBits;
+  if (op.code == Code::kShiftLeft && op.inputs[1].is_register()) return Content::kShifted;
+  // Machine code multiplies an amount by the number of lanes that add it.
+  if ((op.code == Code::kNegate || op.code == Code::kMultiply) &&
+      std::any_of(op.inputs.begin(), op.inputs.end(),
+                  [&](const Slot& input) { return content_of(input) == Content::kShifted; }))
+    return Content::kShifted;
   if (op.code == Code::kMove || op.code == Code::kConvert || op.code == Code::kToGeneric ||
       op.code == Code::kFromGeneric)
     return content_of(op.inputs[0]);

@@ -15,17 +15,17 @@ class WordParts {
   bool subtracts_low_bits(const Op& op) const;
   // Whether the op that was last to write the register has done so.
   bool is_less_low_bits(const Slot& slot) const { return content_of(slot) == Content::kLessLowBits; }
-  // From a number, which tells a part of a word from the others.
-  bool takes_low_bits() const { return takes_low_bits_; }
+  // It takes a number's low bits, or shifts what an atomic adds into place, as `1 << 8 * (i % 4)` does.
+  bool tells_parts_apart() const { return tells_parts_apart_; }
 
  private:
-  enum class Content : uint8_t { kOther, kLowBits, kLessLowBits };
+  enum class Content : uint8_t { kOther, kLowBits, kLessLowBits, kShifted };
 
   Content content_of(const Slot& slot) const { return slot.is_register() ? contents_[slot.index] : Content::kOther; }
   Content result_of(const Op& op) const;
 
   std::vector<Content> contents_;  // by register
-  bool takes_low_bits_ = false;
+  bool tells_parts_apart_ = false;
 };
 
 }  // namespace ptrguard::ptx

@@ -29,7 +29,7 @@ Span AccessChecks::span_of(const Slot& slot) const {
 void AccessChecks::take_size(const MemoryAccess& access, Check& check) const {
   const Lineage& lineage = origins_.of(register_in(access.address.base));
   // A few bytes may be reached through the word that holds them, and read through any aligned piece.
-  const bool may_add_to_a_part = access.kind == AccessKind::kAtomic && access.bytes == 4 && takes_low_bits_;
+  const bool may_add_to_a_part = access.kind == AccessKind::kAtomic && access.bytes == 4 && tells_parts_apart_;
   const bool may_straddle = access.may_stand_for_a_byte || may_add_to_a_part ||
                             (lineage.is_rounded && (access.bytes <= 4 || access.kind == AccessKind::kRead));
   check.more_tag = doubts_about(lineage) | (may_straddle ? checked::Bounds::kWholeWord : 0);

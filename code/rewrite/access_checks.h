@@ -22,7 +22,7 @@ class AccessChecks {
         origins_(origins),
         shadows_(shadows),
         spans_(spans_in(draft.routine, origins)),
-        takes_low_bits_(WordParts(draft.routine).takes_low_bits()) {}
+        tells_parts_apart_(WordParts(draft.routine).tells_parts_apart()) {}
 
   // Nothing if the access is certain to be good, or cannot be checked. The check has no site yet. What it needs
   // beforehand is written to `code`.
@@ -40,7 +40,7 @@ class AccessChecks {
   const Origins& origins_;
   Shadows& shadows_;
   const std::vector<Span> spans_;
-  const bool takes_low_bits_;
+  const bool tells_parts_apart_;
 };
 
 }  // namespace ptrguard::ptx

@@ -119,7 +119,7 @@ __device__ uint32_t judge_stray(DeviceSide& device, HostSide& host, Access& acce
     if (may_jump(access)) store_volatile(host.table.shows_jumps, 1);
     return in_live_memory(access, found.landing, has_home) | home;
   } else if (access.address >= end_of(found.landing) && may_leave_known_memory(access, has_home)) {
-    return kGood;
+    if (!has_home || access.address >= end_of_padding(found.landing)) return kGood;
   }
   return (starts_at_home || (found.is_known && cannot_fault(found.landing, access)) ? Record::kPerformed : kSkipped) |
          home;
@@ -141,6 +141,14 @@ __device__ void remember(DeviceSide& device, uint64_t pointer, const Bounds& bou
 
 __device__ Bounds bounds_from(const Extent& extent, uint32_t tag) {
   return {extent.begin, (extent.end & Extent::kFreed) != 0 ? 0 : end_of(extent) - extent.begin, tag};
+}
+
+// A pointer has run over the end of this extent, or is a biased one into the next, as for an array that counts from 1.
+__device__ Bounds bounds_in_padding(const DeviceSide& device, uint64_t launch, uint64_t pointer, const Extent& extent) {
+  constexpr uint64_t kSmallBias = 256;
+  const uint64_t end = end_of_padding(extent);
+  const Extent next = end - pointer <= kSmallBias ? hinted_extent(device, launch, end) : no_extent();
+  return bounds_from(next.begin == end && (next.end & Extent::kInexact) == 0 ? next : extent, Bounds::kRelative);
 }
 
 __device__ HostSide& host_side_of(const DeviceSide& device) {
@@ -214,6 +222,7 @@ extern "C" __device__ Bounds __ptrguard_look_up(uint64_t workspace, uint64_t lau
   if (pointer <= UINT32_MAX) return unbounded;
   auto& device = *reinterpret_cast<DeviceSide*>(workspace);
   const Extent extent = hinted_extent(device, launch, pointer);
+  if (extent.begin != 0 && pointer > end_of(extent)) return bounds_in_padding(device, launch, pointer, extent);
   if (extent.begin != 0 && (extent.end & Extent::kInexact) == 0) {
     remember(device, pointer, bounds_from(extent, 0));
     return bounds_from(extent, 0);

@@ -10,6 +10,18 @@
 
 namespace ptrguard::ptx::checked {
 
+constexpr uint64_t kGranule = 512;
+
+// The driver packs small allocations by granules, and gives larger ones whole pages.
+constexpr uint64_t footprint(uint64_t bytes) {
+  constexpr uint64_t kPage = 2 << 20;
+  const uint64_t unit = bytes <= kPage / 2 ? kGranule : kPage;
+  return (bytes + unit - 1) & ~(unit - 1);
+}
+
+// What to ask the driver for, so that an allocation has a red zone.
+constexpr uint64_t padded_size(uint64_t bytes) { return footprint(bytes + kGranule); }
+
 // Aligned, since the GPU reads it in one load.
 struct alignas(16) Extent {
   static constexpr uint64_t kFreed = uint64_t{1} << 63;     // no access may land in it
@@ -17,7 +29,8 @@ struct alignas(16) Extent {
   static constexpr uint64_t kInPool = uint64_t{1} << 61;    // part of a pool's memory, so an access cannot fault
   static constexpr uint64_t kOfGraphs = uint64_t{1} << 60;  // with kInexact: a graph may use it in any shape
   // With kInexact: the low 32 bits are the signed distance, in pages, to the page of the extents from `begin` on.
-  static constexpr uint64_t kLink = uint64_t{1} << 59, kAddress = kLink - 1;
+  static constexpr uint64_t kLink = uint64_t{1} << 59;
+  static constexpr uint64_t kPadded = uint64_t{1} << 58, kAddress = kPadded - 1;  // to its padded_size
 
   uint64_t begin = 0, end = 0;  // the flags are in `end`
 };

@@ -66,11 +66,16 @@ __device__ inline Extent search(uint64_t root, uint64_t address) {
 
 __device__ inline uint64_t end_of(const Extent& extent) { return extent.end & Extent::kAddress; }
 
-// The extent that holds the address or ends at it, or zeros. It is from the device's copy of the table, which takes no
-// trip across the bus.
+__device__ inline uint64_t end_of_padding(const Extent& extent) {
+  return (extent.end & Extent::kPadded) != 0 ? extent.begin + padded_size(end_of(extent) - extent.begin) : 0;
+}
+
+// The extent that holds the address, ends at it or has it in its padding, or zeros. It is from the device's copy of the
+// table, which takes no trip across the bus.
 __device__ inline Extent hinted_extent(const DeviceSide& device, uint64_t launch, uint64_t address) {
   const Extent extent = search<Holder::kDevice>(load(device.roots[launch >> (32 + kKernelBits)]), address);
-  return extent.begin <= address && address <= end_of(extent) ? extent : no_extent();
+  return extent.begin <= address && (address <= end_of(extent) || address < end_of_padding(extent)) ? extent
+                                                                                                    : no_extent();
 }
 
 // 0 if the launch has no view, or no longer. What a search has found counts only if it still has one afterwards.

@@ -22,7 +22,7 @@ constexpr size_t kMostExtentsApart = 1 << 17;
 uint64_t end_in(uint64_t word) { return word & Extent::kAddress; }
 uint64_t flags_in(uint64_t word) { return word & ~Extent::kAddress; }
 
-const auto keep_remainder = [](uint64_t flags) { return std::make_optional(flags); };
+const auto keep_remainder = [](uint64_t flags) { return std::make_optional(flags & ~Extent::kPadded); };
 const auto drop_remainder = [](uint64_t /*flags*/) { return std::optional<uint64_t>(); };
 
 }  // namespace
@@ -118,6 +118,14 @@ void BoundsTable::added(const Allocation& allocation) {
   } else {
     assign(allocation.range, is_exact ? 0 : Extent::kInexact, drop_remainder);
   }
+  publish_changes();
+}
+
+void BoundsTable::padded(Range range) {
+  const Lock lock(mutex_);
+  const auto known = extents_.find(range.begin.value());
+  if (known == extents_.end() || known->second != range.end().value()) return;
+  put(known->first, known->second, Extent::kPadded);
   publish_changes();
 }
 

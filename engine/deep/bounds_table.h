@@ -32,6 +32,8 @@ class BoundsTable : public MemoryMap::Observer {
   void added(const Allocation& allocation) override;
   void released(const Allocation& allocation, const Release& release) override;
   void forgotten(Range range) override;
+  // For an allocation that has been added, and has been given its padded_size.
+  void padded(Range range);
   void block_lent(const Loan& loan);
   // One that comes back during a capture is that graph's working memory.
   void block_freed(Range range, bool is_working_memory);

@@ -65,6 +65,7 @@ std::optional<uint64_t> DeepCheck::padded_size(uint64_t bytes) {
 void DeepCheck::allocated(Address address, uint64_t padded_bytes, Queue* queue) {
   const auto allocation = is_on() ? map_.whole_at(address) : std::nullopt;
   if (!allocation || allocation->kind == MemoryKind::kGraph) return;
+  if (padded_bytes == ptrguard::padded_size(allocation->range.size)) state_->table.padded(allocation->range);
   Workspaces::Held workspaces(state_->workspaces);
   if (Workspace* workspace = workspaces.current(devices_.current()))
     state_->zones.allocated(workspaces, *workspace, *allocation, std::max(padded_bytes, allocation->range.size), queue);

@@ -3,20 +3,9 @@
 #include <algorithm>
 #include <string_view>
 
-#include "base/bytes.h"
-
 namespace ptrguard {
-namespace {
 
-constexpr uint64_t kGranule = kLargestZone / 2;
-
-// The driver packs small allocations by granules, and gives larger ones whole pages.
-uint64_t footprint(uint64_t bytes) { return round_up(bytes, bytes <= kGpuPageBytes / 2 ? kGranule : kGpuPageBytes); }
-
-}  // namespace
-
-uint64_t padded_size(uint64_t bytes) { return footprint(bytes + kGranule); }
-uint64_t cost_of_padding(uint64_t bytes) { return padded_size(bytes) - footprint(bytes); }
+uint64_t cost_of_padding(uint64_t bytes) { return padded_size(bytes) - ptx::checked::footprint(bytes); }
 
 std::vector<Range> zones_of(Range allocation, uint64_t padded_bytes) {
   const Range padding = Range::between(allocation.end(), allocation.begin + padded_bytes);

@@ -7,16 +7,17 @@
 #include <cstdint>
 #include <vector>
 
+#include "code/rewrite/table_abi.h"
 #include "model/memory/allocation.h"
 #include "model/streams/timeline.h"
 
 namespace ptrguard {
 
-constexpr uint64_t kLargestZone = 1024;
+constexpr uint64_t kLargestZone = 2 * ptx::checked::kGranule;
 constexpr uint8_t kZoneByte = 0xfa;
 
-// The size to ask the driver for. Where the padding is long, only its two ends are zones.
-uint64_t padded_size(uint64_t bytes);
+using ptx::checked::padded_size;
+// Where the padding is long, only its two ends are zones.
 std::vector<Range> zones_of(Range allocation, uint64_t padded_bytes);
 // The memory that the driver sets aside for the padding alone.
 uint64_t cost_of_padding(uint64_t bytes);

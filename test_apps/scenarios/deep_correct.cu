@@ -40,6 +40,13 @@ __global__ void last_parts(unsigned char* bytes, unsigned short* halves, const l
   if (reinterpret_cast<size_t>(half) % 4 == 0) atomicAdd(reinterpret_cast<unsigned*>(half), 7U);
 }
 
+// Counters of one byte each, of which a word holds four, and then of two bytes.
+__global__ void last_counter(unsigned* bytes, unsigned* halves, const long* index) {
+  const int i = static_cast<int>(*index);
+  atomicAdd(&bytes[i / 4], 1U << 8 * (i % 4));
+  atomicSub(&halves[static_cast<unsigned>(i) / 2], 1U << 16 * (static_cast<unsigned>(i) % 2));
+}
+
 __global__ void last_word(const unsigned char* bytes, unsigned* out, const long* index) {
   const unsigned char* byte = bytes + *index;
   *out = *reinterpret_cast<const unsigned*>(byte - (reinterpret_cast<size_t>(byte) & 3));
@@ -151,6 +158,7 @@ void parts_of_words() {
   const long* index = computed(std::getenv("BUG") != nullptr ? 8 : 4);
   last_parts<<<1, 1>>>(bytes, halves, index);
   last_word<<<1, 1>>>(bytes, device<unsigned>(1), index);
+  last_counter<<<1, 1>>>(reinterpret_cast<unsigned*>(bytes), reinterpret_cast<unsigned*>(halves), index);
   long* uploaded = device<long>(1);  // which a rehearsal knows
   const long last = std::getenv("BUG") != nullptr ? 8 : 4;
   OK(cudaMemcpy(uploaded, &last, sizeof last, cudaMemcpyHostToDevice));

@@ -250,6 +250,15 @@ void through_stored_pointer(bool is_freed) {
   through_table<<<1, 1>>>(slot, index);
 }
 
+// The stored pointer itself lies outside its allocation, which has another in front of it.
+void through_stray_pointer(size_t count, long distance, long index) {
+  int** slot = device<int*>(1);
+  const long* where = computed(index);
+  zeros(count);
+  link_up<<<1, 1>>>(slot, zeros(count) + distance);
+  through_table<<<1, 1>>>(slot, where);
+}
+
 void stream_ordered(long index) {
   const cudaStream_t stream = new_stream();
   const long* where = computed(index);
@@ -364,6 +373,11 @@ int main(int argc, char** argv) {
        {"row", table_of_rows},
        {"freed_row", [] { through_stored_pointer(true); }},
        {"null_row", [] { through_stored_pointer(false); }},
+       {"row_past_the_end", [] { through_stray_pointer(100, 103, 0); }},
+       {"large_row_past_the_end", [] { through_stray_pointer(1 << 19, (1 << 19) + 5000, 0); }},
+       {"row_before_the_start", [] { through_stray_pointer(100, -1, 0); }},
+       {"row_counted_from_1", [] { through_stray_pointer(100, -1, 100); }},
+       {"row_counted_back", [] { through_stray_pointer(100, 103, -4); }},
        {"member",
         [] {
           through_member<<<1, 1>>>(View{100, zeros(100)}, computed(100));

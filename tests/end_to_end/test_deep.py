@@ -97,6 +97,14 @@ class Rewritten(DeepTest):
         self.error("freed_row", "row", "use-after-free")
         self.error("null_row", "row", "null-pointer-to-kernel")
 
+    def test_a_pointer_from_memory_that_is_itself_outside(self):
+        for name, offset in (("row_past_the_end", 412), ("large_row_past_the_end", (2 << 20) + 20000), ("row_before_the_start", -4)):
+            with self.subTest(name):
+                self.assertEqual(offset_of(self.error(name, "row")), offset)
+        for name in ("row_counted_from_1", "row_counted_back"):
+            with self.subTest(name):
+                self.assert_clean(self.deep(name))
+
     def test_member_of_a_struct(self):
         self.assertEqual(offset_of(self.error("member", "member")), 400)
 
@@ -249,7 +257,7 @@ class Correct(DeepTest):
     def test_the_word_after_the_last_is_no_part_of_an_object(self):
         findings = self.deep("parts_of_words", BUG=1).findings
         self.assertEqual({(finding["kernel"]["name"].split("(")[0], finding["argument"]["index"]) for finding in findings},
-                         {("last_parts", 0), ("last_parts", 1), ("last_word", 0)})
+                         {("last_parts", 0), ("last_parts", 1), ("last_word", 0), ("last_counter", 0), ("last_counter", 1)})
 
     def test_the_executor_lets_the_same_parts_of_words_through(self):
         self.needs_stand_in()

@@ -37,7 +37,7 @@ bool may_update_part_of_word(const ptx::Program& program, const Footprint& footp
   if (footprint.kind != ptx::AccessKind::kAtomic) return false;
   return footprint.calls[0]->can_change_some_bits() || footprint.first.rounded_from != 0 ||
          std::any_of(program.routines.begin(), program.routines.end(),
-                     [](const ptx::Routine& routine) { return ptx::WordParts(routine).takes_low_bits(); });
+                     [](const ptx::Routine& routine) { return ptx::WordParts(routine).tells_parts_apart(); });
 }
 
 // As `*(unsigned*)(p - (address & 3))` does, for the byte at `p`.
