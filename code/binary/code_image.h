@@ -38,8 +38,6 @@ class CodeImage {
   // A fatbin of a program's file, with the inputs of the program's device link. The bytes must outlive the image.
   static std::shared_ptr<CodeImage> from_file(Bytes fatbin, const std::vector<Bytes>& link_inputs);
 
-  // Then it is no part of a program or library, as when it was compiled at run time.
-  bool is_copy() const { return !copy_.empty(); }
   // The symbols of the kernels that would run.
   std::vector<std::string> kernels(int architecture);
   std::optional<Layout> layout(const std::string& kernel, int architecture);

@@ -126,6 +126,7 @@ void abstract(Program& program) {
   for (Routine& routine : program.routines) {
     for (Op& op : routine.ops) {
       const bool was_copy = op.is_copy();
+      program.copies_through_maps |= op.code == Code::kTensorCopy;
       op.code = abstract_code(program, op);
       if (op.code >= Code::kOpaque) make_addresses_inputs(op);
       if (was_copy && op.code == Code::kOpaqueAccess) op.space = Space::kGeneric;  // which covers both of its ends

@@ -95,7 +95,7 @@ struct Program {
   // Once linked.
   std::vector<Argument> arguments;
   uint32_t argument_words = 0, op_count = 0;
-  bool uses_device_heap = false;
+  bool uses_device_heap = false, copies_through_maps = false;
 
   // The variable that the slot is an address in. Null if it is anything else.
   const Variable* variable_of(const Routine& routine, const Slot& slot) const;

@@ -8,6 +8,20 @@
 
 namespace ptrguard::sass {
 
+namespace {
+
+bool copies_through_a_map(const Block& block) {
+  for (uint32_t index = block.first; index < block.end; ++index) {
+    const std::optional<Instruction>& instruction = block.text->instructions[index];
+    if (instruction &&
+        (instruction->operation() == Operation::kTensorLoad || instruction->operation() == Operation::kTensorStore))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
 ptx::Program lift(Bytes cubin, std::string_view kernel, const Layout& layout, const LineTables* lines,
                   const ptx::PassObserver& observer) {
   const auto overlap = [](const CompiledParameter& a, const CompiledParameter& b) {
@@ -31,6 +45,7 @@ ptx::Program lift(Bytes cubin, std::string_view kernel, const Layout& layout, co
   }
 
   const Flow flow(file);
+  program.copies_through_maps = std::any_of(flow.blocks.begin(), flow.blocks.end(), copies_through_a_map);
   Body body(file, flow, layout);
   Scheduler(file, flow, body, layout, lines, program).run();
   if (observer) observer("lifting", program, program.routines.front());

@@ -103,10 +103,28 @@ Id Values::add(Id a, Id b) {
     return is_number(total, 0) ? base : operation(Code::kAdd, {base, total}, false, 0, bits);
   }
   if ((*this)[a].is(Code::kNegate)) std::swap(a, b);
+  for (const auto rest : {without_local_window(a, b), without_local_window(b, a)}) {
+    if (rest) return *rest;
+  }
   if ((*this)[b].is(Code::kNegate)) return operation(Code::kSubtract, {a, (*this)[b].inputs[0]});
   if (const auto address = generic_address(a, b)) return *address;
   if (const auto address = generic_address(b, a)) return *address;
   return operation(Code::kAdd, {a, b});
+}
+
+// A caller adds the window to make a local address generic, and its callee takes it off again.
+std::optional<Id> Values::without_local_window(Id a, Id b) {
+  const bool is_subtracted = (*this)[b].is(Code::kNegate);
+  const Id window = is_subtracted ? (*this)[b].inputs[0] : b;
+  if ((*this)[window].kind != NodeKind::kLow || (*this)[(*this)[window].inputs[0]].kind != NodeKind::kLocalWindow)
+    return std::nullopt;
+  const auto [base, offset] = split_offset(a);
+  const Node sum = (*this)[base];
+  if (is_subtracted && base == window) return literal(offset);
+  if (!sum.is(is_subtracted ? Code::kAdd : Code::kSubtract)) return std::nullopt;
+  if (sum.inputs[1] == window) return add(sum.inputs[0], literal(offset));
+  if (is_subtracted && sum.inputs[0] == window) return add(sum.inputs[1], literal(offset));
+  return std::nullopt;
 }
 
 Id Values::negate(Id a) {

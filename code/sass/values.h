@@ -165,6 +165,8 @@ class Values {
   std::optional<bool> follows_from(Id predicate, Id facts) const;
 
   std::optional<Id> generic_address(Id window, Id offset);
+  // The sum, if the second term undoes a part of the first.
+  std::optional<Id> without_local_window(Id a, Id b);
   std::optional<Id> pair_of_leaves(const Node& low_half, const Node& high_half);
   std::optional<Id> pair_of_operations(Id low_half, Id high_half, int depth);
   std::optional<Id> pair_with_addends(Id low_half, Id high_half, int depth);

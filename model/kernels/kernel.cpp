@@ -84,10 +84,7 @@ void Kernel::decode_machine_code() {
   set_code(sass::lift(*cubin, symbol, layout, image->line_tables(architecture).get()), CodeSource::kMachineCode);
 }
 
-// PyTorch also launches the graphs that hold Triton's kernels.
-bool Kernel::is_pytorchs() const {
-  return starts_with(base_name(launcher), "libtorch_cuda") && image && !image->is_copy();
-}
+bool Kernel::is_pytorchs() const { return starts_with(base_name(launcher), "libtorch_cuda"); }
 
 size_t Kernel::parameter_of(uint32_t word) const {
   const auto after = std::upper_bound(parameters.begin(), parameters.end(), word,

@@ -28,16 +28,16 @@ class KernelRegistry {
   // The library that a module was derived from; otherwise the module itself.
   ModuleHandle root_of(ModuleHandle module) const;
 
-  // `callers` are the return addresses of the launching thread, innermost first.
-  std::shared_ptr<Kernel> describe(KernelHandle handle, int architecture, const std::vector<Address>& callers);
-
- private:
+  // Either may be unknown.
   struct Name {
     ModuleHandle module{};
     std::string symbol;
   };
-
   Name name_of(KernelHandle handle);
+  // `callers` are the return addresses of the launching thread, innermost first.
+  std::shared_ptr<Kernel> describe(KernelHandle handle, int architecture, const std::vector<Address>& callers);
+
+ private:
   void find_embedded(Kernel& kernel, const std::vector<LoadedObject>& callers);
   void read_code(Kernel& kernel, const std::vector<LoadedObject>& callers);
 

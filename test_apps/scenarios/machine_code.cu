@@ -56,6 +56,12 @@ __global__ void call_twice(int* out, int last) {
   put(out, threadIdx.x);
   put(out, last);
 }
+__device__ __noinline__ void add_to(int* number, int amount) { *number += amount; }
+__global__ void call_by_address(int* out, int last) {
+  int index = last - 3;
+  add_to(&index, 3);
+  out[index] = 1;
+}
 __global__ void choose(int* out, int which, int last) {
   switch (which) {
     case 0: out[1] = 7; break;
@@ -240,6 +246,7 @@ int main(int argc, char** argv) {
           {"long_division", [] { divide<long>(17L << 40); }},
           {"long_loop", [] { stride_over<<<4, 64>>>(device<double>(3000000), 2999999 + kExtra); }},
           {"call", [] { call_twice<<<1, 32>>>(device<int>(32), 31 + kExtra); }},
+          {"call_by_address", [] { call_by_address<<<1, 1>>>(device<int>(32), 31 + kExtra); }},
           {"switch", [] { choose<<<1, 1>>>(device<int>(32), 5, 31 + kExtra); }},
           {"shared", [] { share<<<1, 32, 128>>>(device<float>(32), 31 + kExtra); }},
           {"widened_load", [] { sum_three<<<1, 32>>>(device<float>(32)); }},

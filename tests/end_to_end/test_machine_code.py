@@ -1,14 +1,16 @@
 """Kernels that come as machine code alone get what those with PTX get."""
 
+import shutil
+import tempfile
 import unittest
 from itertools import product
 
-from harness import APPS, ScenarioTest, build
+from harness import APPS, ScenarioTest, build, gpu_architecture
 
 ARCHITECTURES = (75, 87, 90, 110, 120)
 HOST_POINTERS = ("member", "table_by_value", "table_by_address", "table_in_constant", "counter", "sum")
 OVERFLOWS = ("variable", "signed_division", "unsigned_division", "long_division", "long_loop", "call", "switch", "shared",
-             "local", "index_from_memory", "indexed_arguments", "halves")
+             "local", "index_from_memory", "indexed_arguments", "halves", "call_by_address")
 
 
 class MachineCode(ScenarioTest):
@@ -84,6 +86,24 @@ class MachineCode(ScenarioTest):
         for result in self.runs("vendor"):
             self.assert_clean(result)
             self.assertEqual(result.report["coverage"]["launches_rehearsed"], 0)
+
+    def test_a_graphs_kernel_belongs_to_the_library_that_launched_it(self):
+        program, library = (self.binary(*flags, source="library_in_graph.cu") for flags in ((), ("-shared", "-Xcompiler", "-fPIC")))
+        with tempfile.TemporaryDirectory() as folder:
+            vendors, own = (self.scenario("captured", "", program, LIBRARY=shutil.copy(library, f"{folder}/{name}"))
+                            for name in ("libcudnn_trial.so", "libown.so"))
+        self.assert_clean(vendors)
+        self.assertEqual(own.finding["kind"], "kernel-out-of-bounds")
+
+    def test_copies_through_tensor_maps_are_named_as_not_checked(self):
+        if self.on_gpu and gpu_architecture() != 90:
+            self.skipTest("it is built for sm_90")
+        for code in ("compute_90", "sm_90"):
+            with self.subTest(code):
+                binary = build(APPS / "correct/tensor_map.cu", f"-gencode=arch=compute_90,code={code}", "-cudart", "shared")
+                gaps = self.scenario("", "", binary).report["coverage"]["gaps"]
+                self.assertIn("copies through tensor maps, which only deep=1 checks", gaps)
+        self.assertNotIn("tensor maps", self.scenario("sum", FIXED=1).err)
 
 
 if __name__ == "__main__":

@@ -16,15 +16,16 @@ std::string why_without_code(const Kernel& kernel) {
 
 }  // namespace
 
-std::shared_ptr<TrackedKernel> KernelTracker::look_up(KernelHandle handle, int device) {
+std::shared_ptr<const Kernel> KernelTracker::describe(KernelHandle handle, int device) {
+  const KernelRegistry::Name name = registry_.name_of(handle);
   {
     const Lock lock(mutex_);
-    if (const auto known = kernels_.find({handle, device}); known != kernels_.end()) return known->second;
+    const auto known = descriptions_.find({name.module, name.symbol, device});
+    if (known != descriptions_.end()) return known->second;
   }
   const std::vector<Address> callers = stacks_.return_addresses(stacks_.capture());
-  auto tracked = std::make_shared<TrackedKernel>(registry_.describe(handle, devices_.architecture(device), callers));
-  const Kernel& kernel = *tracked->kernel;
-  tracked->waits = options_.sync && (to_wait_for_.matches(kernel.name) || to_wait_for_.matches(kernel.symbol));
+  const std::shared_ptr<const Kernel> described = registry_.describe(handle, devices_.architecture(device), callers);
+  const Kernel& kernel = *described;
   if (kernel.program && kernel.program->uses_device_heap) provenance_.device_heap_in_use = true;
   if (!kernel.has_layout) {
     reporter_.add_gap("the arguments of " + kernel.name + ": " +
@@ -32,9 +33,24 @@ std::shared_ptr<TrackedKernel> KernelTracker::look_up(KernelHandle handle, int d
   } else if (!kernel.problem.empty()) {
     reporter_.add_gap("the code of " + kernel.name + ": " + kernel.problem);
   }
+  if (kernel.program && kernel.program->copies_through_maps && !options_.deep)
+    reporter_.add_gap("copies through tensor maps, which only deep=1 checks");
   reporter_.add_kernel({kernel.name, kernel.code_source, why_without_code(kernel)});
+  return described;
+}
+
+std::shared_ptr<TrackedKernel> KernelTracker::look_up(KernelHandle handle, int device) {
+  {
+    const Lock lock(mutex_);
+    if (const auto known = kernels_.find({handle, device}); known != kernels_.end()) return known->second;
+  }
+  auto tracked = std::make_shared<TrackedKernel>(describe(handle, device));
+  const Kernel& kernel = *tracked->kernel;
+  tracked->waits = options_.sync && (to_wait_for_.matches(kernel.name) || to_wait_for_.matches(kernel.symbol));
   marks_.prepare();
   const Lock lock(mutex_);
+  if (kernel.module != ModuleHandle{} && !kernel.symbol.empty() && kernel.has_layout)
+    descriptions_.emplace(std::make_tuple(kernel.module, kernel.symbol, device), tracked->kernel);
   return kernels_.emplace(std::make_pair(handle, device), std::move(tracked)).first->second;
 }
 
@@ -42,8 +58,11 @@ void KernelTracker::forget(const std::function<bool(KernelHandle, int, const Ker
   const Lock lock(mutex_);
   const size_t before = kernels_.size();
   for (auto entry = kernels_.begin(); entry != kernels_.end();) {
-    entry = test(entry->first.first, entry->first.second, *entry->second->kernel) ? kernels_.erase(entry)
-                                                                                  : std::next(entry);
+    const Kernel& kernel = *entry->second->kernel;
+    const int device = entry->first.second;
+    const bool goes = test(entry->first.first, device, kernel);
+    if (goes) descriptions_.erase({kernel.module, kernel.symbol, device});
+    entry = goes ? kernels_.erase(entry) : std::next(entry);
   }
   if (kernels_.size() != before) epoch_.fetch_add(1, std::memory_order_release);
 }

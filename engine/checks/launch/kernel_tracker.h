@@ -2,6 +2,8 @@
 #pragma once
 
 #include <map>
+#include <string>
+#include <tuple>
 
 #include "base/device/devices.h"
 #include "base/mutex.h"
@@ -45,6 +47,7 @@ class KernelTracker {
 
  private:
   std::shared_ptr<TrackedKernel> look_up(KernelHandle handle, int device);
+  std::shared_ptr<const Kernel> describe(KernelHandle handle, int device);
 
   const Options& options_;
   Devices& devices_;
@@ -56,6 +59,8 @@ class KernelTracker {
   const NameFilter to_wait_for_;
   Mutex mutex_{LockRank::kKernelTracker};
   std::map<std::pair<KernelHandle, int>, std::shared_ptr<TrackedKernel>> kernels_;
+  // A library's kernel has two handles, and a graph's node may show the other. Only a launch tells whose kernel it is.
+  std::map<std::tuple<ModuleHandle, std::string, int>, std::shared_ptr<const Kernel>> descriptions_;
   std::atomic<uint64_t> epoch_{1};
 };
 
