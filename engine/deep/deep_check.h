@@ -100,7 +100,7 @@ class DeepCheck {
   Plan plan_for(const LaunchRecord& launch, KernelHandle handle, int thread);
   void original_may_run(const std::shared_ptr<const Kernel>& kernel);
   void share_heap();
-  void fill_red_zones();
+  void await_red_zones();
   // Nothing unless the module has checked copies too.
   std::optional<std::vector<KernelHandle>> programs_own_kernels(ModuleHandle module, bool is_library);
   Answer launch(ThreadState& thread, KernelHandle handle, FunctionRef<Status(const LaunchRequest&)> start);

@@ -161,7 +161,7 @@ void DeepGraphs::on(const LaunchingGraph& event, Caller& caller) {
   const auto is_whole = [&](const ExecutableGraph::Node& node) {
     return !node.kernel || graph->notes[*node.kernel].has_all_bounds;
   };
-  if (!std::all_of(nodes.begin(), nodes.end(), is_whole)) deep_.fill_red_zones();
+  if (!std::all_of(nodes.begin(), nodes.end(), is_whole)) deep_.await_red_zones();
   const auto copies = std::count_if(nodes.begin(), nodes.end(), [&](const ExecutableGraph::Node& node) {
     return node.kernel && graph->notes[*node.kernel].runs_checked_copy;
   });
@@ -197,11 +197,11 @@ void DeepGraphs::on(const GraphLaunchReturned& event, Caller& caller) {
   if (!deep_.is_on() || !caller.thread.launch.nodes) return;
   const auto graph = graphs_.find(event.exec);
   const Lock lock(graph->mutex);
-  Workspaces::Held workspaces(deep_.state_->workspaces);
+  const Workspaces::Held workspaces(deep_.state_->workspaces);
   const bool has_run = event.status == Status::kSuccess;
   if (caller.thread.deep.serial != 0)
     deep_.state_->results.issued(caller.thread.deep.serial, has_run ? caller.thread.launch.sequence : 0);
-  if (!has_run || deep_.state_->has_stood_down) return;
+  if (!has_run) return;
   for (const ExecutableGraph::Node& node : graph->model.nodes()) {
     if (!node.kernel) continue;
     const auto& notes = graph->notes[*node.kernel];
@@ -209,7 +209,7 @@ void DeepGraphs::on(const GraphLaunchReturned& event, Caller& caller) {
     if (notes.has_all_bounds) continue;
     LaunchRecord& launch = graph->model.launch_at(*node.kernel);
     place_in(launch, caller.thread.launch);
-    deep_.state_->zones.launched(workspaces, launch);
+    deep_.state_->zones.launched(launch);
   }
 }
 

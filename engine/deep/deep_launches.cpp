@@ -50,9 +50,9 @@ void DeepCheck::original_may_run(const std::shared_ptr<const Kernel>& kernel) {
   if (state_->copies.of(kernel)->original_may_use_heap) share_heap();
 }
 
-void DeepCheck::fill_red_zones() {
+void DeepCheck::await_red_zones() {
   Workspaces::Held workspaces(state_->workspaces);
-  if (!state_->has_stood_down) state_->zones.fill_deferred(workspaces);
+  state_->zones.await_fills(workspaces);
 }
 
 DeepCheck::Plan DeepCheck::plan_for(const LaunchRecord& launch, KernelHandle handle, int thread) {
@@ -98,7 +98,7 @@ Answer DeepCheck::launch(ThreadState& thread, KernelHandle handle, FunctionRef<S
   thread.deep.is_whole = may_be_proven && thread.deep.proven->contains(key);
   if (thread.deep.is_whole) return std::nullopt;
   const Plan plan = plan_for(launch, handle, thread.id);
-  if (!plan.is_whole) fill_red_zones();
+  if (!plan.is_whole) await_red_zones();
   if (!plan.copy) {
     if (plan.is_lasting) thread.deep.proven->insert(key);
     thread.deep.is_whole = plan.is_whole;
@@ -126,7 +126,7 @@ Answer DeepCheck::launch(ThreadState& thread, KernelHandle handle, FunctionRef<S
   const Status status = start(checked->request);
   if (status != Status::kSuccess && !is_fault(status)) {
     original_may_run(launch.kernel);
-    fill_red_zones();
+    await_red_zones();
     Workspaces::Held workspaces(state_->workspaces);
     state_->results.issued(serial, 0);
     thread.deep.was_rejected = true;
@@ -148,10 +148,10 @@ void DeepCheck::after_launch(ThreadState& thread, Status status) {
   if (has_run && thread.deep.was_rejected)
     state_->copies.note_unchanged(*thread.launch.kernel,
                                   "its checked copy cannot be launched in the shape that was asked for");
-  Workspaces::Held workspaces(state_->workspaces);
+  const Workspaces::Held workspaces(state_->workspaces);
   if (thread.deep.serial != 0) state_->results.issued(thread.deep.serial, has_run ? thread.launch.sequence : 0);
-  if (!has_run || thread.deep.is_whole || state_->has_stood_down) return;
-  if (!thread.deep.has_findings) return state_->zones.launched(workspaces, thread.launch);
+  if (!has_run || thread.deep.is_whole) return;
+  if (!thread.deep.has_findings) return state_->zones.launched(thread.launch);
   // What it does to the zones beside its arguments has been reported already.
   for (const uint64_t word : thread.launch.words) {
     if (const auto allocation = map_.whole_at(Address(word))) state_->zones.stop_checking_zones_around(*allocation);

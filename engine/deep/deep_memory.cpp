@@ -68,7 +68,7 @@ void DeepCheck::allocated(Address address, uint64_t padded_bytes, Queue* queue) 
   if (padded_bytes == ptrguard::padded_size(allocation->range.size)) state_->table.padded(allocation->range);
   Workspaces::Held workspaces(state_->workspaces);
   if (Workspace* workspace = workspaces.current(devices_.current()))
-    state_->zones.allocated(workspaces, *workspace, *allocation, std::max(padded_bytes, allocation->range.size), queue);
+    state_->zones.allocated(*workspace, *allocation, std::max(padded_bytes, allocation->range.size), queue);
 }
 
 void DeepCheck::freeing(const Allocation& allocation, Queue* queue, const char* call) {

@@ -8,7 +8,7 @@
 namespace ptrguard {
 namespace {
 
-constexpr size_t kMostDeferred = 64, kMostListed = 64, kMostUnderSync = 4096;
+constexpr size_t kMostListed = 64, kMostUnderSync = 4096;
 constexpr uint64_t kShareOfMemory = 64;
 constexpr std::chrono::milliseconds kPatienceForFills(20);
 
@@ -39,8 +39,7 @@ void RedZoneCheck::workspace_made(Workspace& workspace) {
   for (const Range guard : workspace.guards) fill(workspace, {guard, {}}, nullptr);
 }
 
-void RedZoneCheck::allocated(Workspaces::Held& workspaces, Workspace& workspace, const Allocation& allocation,
-                             uint64_t padded_bytes, Queue* queue) {
+void RedZoneCheck::allocated(Workspace& workspace, const Allocation& allocation, uint64_t padded_bytes, Queue* queue) {
   // Memory that went without a word, as with its pool, may have left zones here.
   auto old = zones_.upper_bound(allocation.range.begin);
   if (old != zones_.begin() && std::prev(old)->second.bytes.contains(allocation.range.begin)) --old;
@@ -53,36 +52,21 @@ void RedZoneCheck::allocated(Workspaces::Held& workspaces, Workspace& workspace,
   if (allocation.kind == MemoryKind::kManaged &&
       driver_.attribute(workspace.device, DeviceAttribute::kConcurrentManagedAccess).value_or(0) == 0)
     return reporter_.add_gap("red zones of managed memory, on this GPU");
-  const bool is_deferred = queue == nullptr && allocation.kind == MemoryKind::kDevice && !any_in_flight();
-  if (is_deferred && deferred_.size() >= kMostDeferred) fill_deferred(workspaces);
-  for (const Range bytes : zones_of(allocation.range, padded_bytes)) {
-    if (is_deferred) {
-      deferred_.push_back(bytes.begin);
-      zones_[bytes.begin] = {bytes, allocation, workspace.context, nullptr, 0, launches_.count(), true};
-    } else {
-      fill(workspace, {bytes, allocation}, queue);
-    }
+  for (const Range bytes : zones_of(allocation.range, padded_bytes)) fill(workspace, {bytes, allocation}, queue);
+  if (queue != nullptr) return;
+  if (allocation.kind == MemoryKind::kDevice && !any_in_flight()) {
+    filling_.insert(workspace.context);
+  } else {
+    workspace.wait(kPatienceForFills);
   }
-  if (queue == nullptr && !is_deferred) workspace.wait(kPatienceForFills);
 }
 
-void RedZoneCheck::fill_deferred(Workspaces::Held& workspaces) {
-  std::set<Workspace*> filling;
-  for (const Address address : std::exchange(deferred_, {})) {
-    const auto found = zones_.find(address);
-    if (found == zones_.end() || !found->second.is_deferred) continue;
-    const Zone zone{found->second.bytes, found->second.owner};
-    Workspace* workspace = workspaces.of(found->second.context);
-    zones_.erase(found);
-    // If its allocation has gone without a word, those bytes may be another's by now.
-    const auto owner = map_.whole_at(zone.owner.range.begin);
-    if (workspace == nullptr || !owner || owner->id != zone.owner.id) continue;
-    const InContext in_context(driver_, workspace->context);
-    fill(*workspace, zone, nullptr);
-    filling.insert(workspace);
-  }
-  for (Workspace* workspace : filling) {
-    const InContext in_context(driver_, workspace->context);
+void RedZoneCheck::await_fills(Workspaces::Held& workspaces) {
+  if (filling_.empty()) return;
+  for (const Context context : std::exchange(filling_, {})) {
+    Workspace* workspace = workspaces.of(context);
+    if (workspace == nullptr) continue;
+    const InContext in_context(driver_, context);
     workspace->wait(kPatienceForFills);
   }
 }
@@ -137,6 +121,8 @@ void RedZoneCheck::read_late(Workspace& workspace, const Zone& zone, Queue& queu
 }
 
 void RedZoneCheck::freeing(Workspaces::Held& workspaces, const Allocation& allocation, Queue* queue, const char* call) {
+  // A free in stream order would not wait for them, and the memory may be given out again.
+  if (queue != nullptr) await_fills(workspaces);
   std::set<Address> due;
   for (const Address address : zones_around(allocation.range)) {
     if (zones_[address].launches_cleared != launches_.count()) due.insert(address);
@@ -151,8 +137,7 @@ void RedZoneCheck::freeing(Workspaces::Held& workspaces, const Allocation& alloc
   forget(allocation);
 }
 
-void RedZoneCheck::launched(Workspaces::Held& workspaces, const LaunchRecord& launch) {
-  fill_deferred(workspaces);  // another thread may have allocated meanwhile
+void RedZoneCheck::launched(const LaunchRecord& launch) {
   const uint64_t number = launches_.count();
   if (number != 0 && launches_[number - 1].launch.queue != launch.queue) in_one_stream_from_ = number;
   launches_.add(launch, map_);

@@ -37,8 +37,7 @@ class RedZoneCheck {
   // How much to ask the driver for. Nothing once padding has taken its share of the GPU's memory.
   std::optional<uint64_t> size_for(const Workspace& workspace, uint64_t bytes);
   // `queue` is the one that orders the allocation, if one does.
-  void allocated(Workspaces::Held& workspaces, Workspace& workspace, const Allocation& allocation,
-                 uint64_t padded_bytes, Queue* queue);
+  void allocated(Workspace& workspace, const Allocation& allocation, uint64_t padded_bytes, Queue* queue);
   void workspace_made(Workspace& workspace);
   // Before the free. `queue` is the one that orders it, if one does.
   void freeing(Workspaces::Held& workspaces, const Allocation& allocation, Queue* queue, const char* call);
@@ -48,11 +47,11 @@ class RedZoneCheck {
   void context_ended(Context context);
   bool overlaps(Range range) const;
 
-  // Before a launch that is not wholly checked. To fill a zone takes a trip to the GPU, so that is put off until one
-  // comes. Much temporary memory is freed first.
-  void fill_deferred(Workspaces::Held& workspaces);
+  // Before a launch that is not wholly checked. An allocation does not wait for its zones to get their pattern, since
+  // no other launch needs that.
+  void await_fills(Workspaces::Held& workspaces);
   // Once that launch has been issued.
-  void launched(Workspaces::Held& workspaces, const LaunchRecord& launch);
+  void launched(const LaunchRecord& launch);
   bool any_in_flight() const { return cleared_ != launches_.count(); }
   // Reads the zones that finished launches were near, and some others; or all.
   void inspect(Workspaces::Held& workspaces, const char* call, bool all);
@@ -84,7 +83,7 @@ class RedZoneCheck {
   std::map<uint64_t, uint64_t> costs_;  // by allocation id, where padding took a page
   uint64_t total_cost_ = 0;
   Address next_in_turn_;
-  std::vector<Address> deferred_;  // some of these zones have gone since
+  std::set<Context> filling_;
   UncheckedLaunches launches_;
   uint64_t cleared_ = 0;             // launches known to have ended, from the first on
   uint64_t in_one_stream_from_ = 0;  // all launches from this one on

@@ -30,7 +30,6 @@ struct Zone {
   const Queue* filled_in = nullptr;
   Sequence filled_at = 0;
   uint64_t launches_cleared = 0;  // how many unchecked launches had ended when it was last found whole
-  bool is_deferred = false;       // it is still to be filled, and no unchecked launch has run since it came
 };
 
 // The span of a zone's bytes that are no longer the pattern. Empty if there are none.
