@@ -4,7 +4,6 @@
 #include <optional>
 #include <vector>
 
-#include "code/ir/word_parts.h"
 #include "code/rewrite/accesses.h"
 #include "code/rewrite/shadows.h"
 #include "code/rewrite/spans.h"
@@ -16,13 +15,13 @@ uint32_t doubts_about(const Lineage& lineage);
 
 class AccessChecks {
  public:
-  AccessChecks(const Program& program, Draft& draft, const Origins& origins, Shadows& shadows)
+  AccessChecks(const Program& program, Draft& draft, const Origins& origins, Shadows& shadows, bool tells_parts_apart)
       : program_(program),
         draft_(draft),
         origins_(origins),
         shadows_(shadows),
         spans_(spans_in(draft.routine, origins)),
-        tells_parts_apart_(WordParts(draft.routine).tells_parts_apart()) {}
+        tells_parts_apart_(tells_parts_apart) {}
 
   // Nothing if the access is certain to be good, or cannot be checked. The check has no site yet. What it needs
   // beforehand is written to `code`.

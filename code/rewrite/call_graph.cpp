@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "code/ir/word_parts.h"
 #include "code/ptx/parser.h"
 #include "code/rewrite/accesses.h"
 #include "code/rewrite/lockstep.h"
@@ -64,6 +65,7 @@ CallGraph::Uses uses_in(const Program& program, const Routine& routine) {
     uses.has_accesses = uses.has_accesses || !accesses_of(routine, op).empty() || !unchecked_kind(op).empty();
   }
   uses.polls = polls(routine);
+  uses.tells_parts_apart = WordParts(routine).tells_parts_apart();
   return uses;
 }
 
@@ -90,6 +92,7 @@ const CallGraph::Uses& CallGraph::in_all(uint32_t routine) {
     all.calls_through_pointer |= uses.calls_through_pointer;
     all.has_accesses |= uses.has_accesses;
     all.polls |= uses.polls;
+    all.tells_parts_apart |= uses.tells_parts_apart;
     all.keeps_step |= uses.keeps_step;
   }
   return whole_[routine] = std::move(all);

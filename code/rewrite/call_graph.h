@@ -23,8 +23,9 @@ class CallGraph {
     ByName callees, variables;
     std::vector<uint32_t> addressed_routines;
     bool calls_through_pointer = false, has_accesses = false;
-    bool keeps_step = false;  // it may count on the lanes of a warp that have not branched to be together
-    bool polls = false;       // it reads memory in a way that another block's progress could be waited for with
+    bool keeps_step = false;         // it may count on the lanes of a warp that have not branched to be together
+    bool polls = false;              // it reads memory in a way that another block's progress could be waited for with
+    bool tells_parts_apart = false;  // of a word
   };
 
   CallGraph(const Module& module, const Program& program, Lowering& lowering)

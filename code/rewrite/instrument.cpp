@@ -175,6 +175,7 @@ class Instrumenter::Builder {
     refuse_what_cannot_be_copied(program_, program_.routines[original]);
     Draft draft(program_.routines[original], owner_.library_);
     MarkingRules rules{{}, owner_.is_users_code_, arguments, checks_matrices, checks_locals};
+    rules.tells_parts_apart = reached_with_parts_.count(original) != 0;
     Rewritten copy;
     const auto after = [&](std::string_view pass) {
       if (owner_.observer_) owner_.observer_(pass, program_, draft.routine);
@@ -239,7 +240,19 @@ class Instrumenter::Builder {
     return copy;
   }
 
+  // The atomic may lie in another function than the code that finds its part, as it does in a build for debugging.
+  void note_parts_of_words(uint32_t kernel) {
+    const CallGraph::Uses& uses = calls_.in_all(kernel);
+    if (!uses.tells_parts_apart) return;
+    reached_with_parts_.insert(kernel);
+    for (const auto& callee : uses.callees) {
+      if (reached_with_parts_.insert(callee.second).second && rewritten_.count(callee.second) != 0)
+        rewritten_[callee.second] = rewrite(callee.second, {});
+    }
+  }
+
   void add_kernel(uint32_t kernel, const CopyRequest& request) {
+    note_parts_of_words(kernel);
     const Rewritten& root = rewritten_[kernel] = rewrite_kernel(kernel, request);
     CheckedCopy facts = root.facts;
     facts.recursing = calls_.recursing(kernel);
@@ -265,9 +278,10 @@ class Instrumenter::Builder {
   Instrumenter& owner_;
   const Program& program_;  // whose routines move as more are read
   CallGraph& calls_;
-  // These two are by original.
+  // These three are by original.
   std::map<uint32_t, uint32_t> copies_;
   std::map<uint32_t, Rewritten> rewritten_;
+  std::set<uint32_t> reached_with_parts_;
   std::map<std::string_view, const Rewritten*> emitted_;
   CheckedModule result_;
 };

@@ -41,7 +41,7 @@ class Marker {
         added_argument_(Slot::of(Slot::Kind::kArgument, routine_.arguments.size())),
         origins_(program, routine_, rules.arguments),
         shadows_(program, draft, origins_, sites, added_argument_),
-        access_checks_(program, draft, origins_, shadows_),
+        access_checks_(program, draft, origins_, shadows_, rules.tells_parts_apart),
         recorder_(program, routine_, sites) {}
 
   void run() {

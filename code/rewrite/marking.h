@@ -19,6 +19,7 @@ struct MarkingRules {
   KernelArguments arguments;
   bool checks_matrices = true, checks_locals = true;
   std::set<uint32_t> freeing = {};  // the routines that it calls which may free a piece of the device heap
+  bool tells_parts_apart = false;   // a kernel that it runs in does, so an atomic may be meant for part of its word
 };
 
 void mark_accesses(const Program& program, const MarkingRules& rules, Sites& sites, Draft& draft);

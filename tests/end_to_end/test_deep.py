@@ -277,8 +277,8 @@ class Correct(DeepTest):
         self.assertEqual(self.clean("sizes_and_signatures").out, native.out)
 
 
-class CorrectDebugBuild(SlowDebugBuild, Correct):
-    pass
+class CorrectDebugBuild(Correct):
+    flags = ("-G",)
 
 
 class Idioms(DeepTest):
