@@ -109,7 +109,7 @@ def compare(kind: type[Side], command: list[str], own_kernels: str, library: Pat
     print(f"With check_proven=1, {first['launches_deep']} of {first['launches_seen']} launches ran as checked copies. Preparing "
           f"{first['deep']['kernels_rewritten']} kernels took {first['deep']['compile_milliseconds']} ms at first.")
     for last in later[-1:]:
-        print(f"It took {last['deep']['compile_milliseconds']} ms in the last round, with {last['deep']['cache_hits']} modules from the cache.")
+        print(f"In the last round it took {last['deep']['compile_milliseconds']} ms, with {last['deep']['cache_hits']} cached modules.")
     print()
     unchecked = [entry for entry in first["deep"]["unchanged"] if entry["kernel"].startswith(own_kernels)]
     print(*(f"{entry['kernel']} was not checked: {entry['reason']}\n" for entry in unchecked), sep="", end="")

@@ -55,7 +55,7 @@ void expand_indexed_branches(ptx::Routine& routine) {
 bool may_update_parts_of_words(const Kernel& kernel) {
   bool adds = false, tells_parts_apart = false;
   for (const Routine& routine : kernel.routines) {
-    tells_parts_apart |= ptx::WordParts(*routine.source).tells_parts_apart();
+    tells_parts_apart |= ptx::tells_parts_of_words_apart(*routine.source);
     for (const Op& op : routine.source->ops) {
       if (op.code == Code::kAtomic && op.bytes <= 4 && op.can_change_some_bits()) return true;
       adds |= op.code == Code::kAtomic && op.bytes <= 4;

@@ -7,6 +7,10 @@
 
 namespace ptrguard::ptx {
 
+// Whether an atomic that adds may be meant for a part of its word. The routine then tests the low bits of a number, as
+// `address & 3` does, or several indices share the word, as in `atomicAdd(&counters[i / 4], 1 << 8 * (i % 4))`.
+bool tells_parts_of_words_apart(const Routine& routine);
+
 class WordParts {
  public:
   explicit WordParts(const Routine& routine);
@@ -15,17 +19,14 @@ class WordParts {
   bool subtracts_low_bits(const Op& op) const;
   // Whether the op that was last to write the register has done so.
   bool is_less_low_bits(const Slot& slot) const { return content_of(slot) == Content::kLessLowBits; }
-  // It takes a number's low bits, or shifts what an atomic adds into place, as `1 << 8 * (i % 4)` does.
-  bool tells_parts_apart() const { return tells_parts_apart_; }
 
  private:
-  enum class Content : uint8_t { kOther, kLowBits, kLessLowBits, kShifted };
+  enum class Content : uint8_t { kOther, kLowBits, kLessLowBits };
 
   Content content_of(const Slot& slot) const { return slot.is_register() ? contents_[slot.index] : Content::kOther; }
   Content result_of(const Op& op) const;
 
   std::vector<Content> contents_;  // by register
-  bool tells_parts_apart_ = false;
 };
 
 }  // namespace ptrguard::ptx

@@ -65,7 +65,7 @@ CallGraph::Uses uses_in(const Program& program, const Routine& routine) {
     uses.has_accesses = uses.has_accesses || !accesses_of(routine, op).empty() || !unchecked_kind(op).empty();
   }
   uses.polls = polls(routine);
-  uses.tells_parts_apart = WordParts(routine).tells_parts_apart();
+  uses.tells_parts_apart = tells_parts_of_words_apart(routine);
   return uses;
 }
 

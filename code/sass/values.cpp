@@ -116,10 +116,15 @@ Id Values::add(Id a, Id b) {
 std::optional<Id> Values::without_local_window(Id a, Id b) {
   const bool is_subtracted = (*this)[b].is(Code::kNegate);
   const Id window = is_subtracted ? (*this)[b].inputs[0] : b;
-  if ((*this)[window].kind != NodeKind::kLow || (*this)[(*this)[window].inputs[0]].kind != NodeKind::kLocalWindow)
-    return std::nullopt;
+  const bool is_half = (*this)[window].kind == NodeKind::kLow;
+  if ((*this)[is_half ? (*this)[window].inputs[0] : window].kind != NodeKind::kLocalWindow) return std::nullopt;
   const auto [base, offset] = split_offset(a);
   const Node sum = (*this)[base];
+  if (!is_half) {
+    if (!is_subtracted || !sum.is(Code::kToGeneric) || sum.variant != static_cast<uint8_t>(ptx::Space::kLocal))
+      return std::nullopt;
+    return add(extend(sum.inputs[0], false), literal(offset, 64));
+  }
   if (is_subtracted && base == window) return literal(offset);
   if (!sum.is(is_subtracted ? Code::kAdd : Code::kSubtract)) return std::nullopt;
   if (sum.inputs[1] == window) return add(sum.inputs[0], literal(offset));

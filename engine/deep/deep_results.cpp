@@ -52,7 +52,7 @@ void DeepResults::read(Workspace& workspace) {
     __atomic_store_n(&pinned.shared.met_unknown_pointer, 0, __ATOMIC_RELAXED);
     reporter_.add_gap(
         "accesses through pointers that kernels read from memory, where those lead to shared or local memory, "
-        "a module variable, a graph's working memory or an older piece of the device heap");
+        "a module variable, a graph's working memory, an older piece of the device heap, or no allocation");
   }
   if (__atomic_load_n(&pinned.shared.table.was_missed, __ATOMIC_RELAXED) != 0) {
     __atomic_store_n(&pinned.shared.table.was_missed, 0, __ATOMIC_RELAXED);

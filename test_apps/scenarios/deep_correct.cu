@@ -40,11 +40,14 @@ __global__ void last_parts(unsigned char* bytes, unsigned short* halves, const l
   if (reinterpret_cast<size_t>(half) % 4 == 0) atomicAdd(reinterpret_cast<unsigned*>(half), 7U);
 }
 
+__device__ __noinline__ void add_to(unsigned* word, unsigned amount) { atomicAdd(word, amount); }
+
 // Counters of one byte each, of which a word holds four, and then of two bytes.
 __global__ void last_counter(unsigned* bytes, unsigned* halves, const long* index) {
   const int i = static_cast<int>(*index);
   atomicAdd(&bytes[i / 4], 1U << 8 * (i % 4));
   atomicSub(&halves[static_cast<unsigned>(i) / 2], 1U << 16 * (static_cast<unsigned>(i) % 2));
+  add_to(&halves[i / 2], (i & 1) != 0 ? 0x10000 : 1);
 }
 
 __global__ void last_word(const unsigned char* bytes, unsigned* out, const long* index) {

@@ -161,6 +161,13 @@ __global__ void down(int* out, const int* in, const long* start) {
   *out = sum;
 }
 
+// Its loop is unrolled, and its amount is shifted, but its counters are whole words.
+__global__ void add_sum_at(unsigned* counters, const long* index, const int* values, int count) {
+  unsigned sum = 0;
+  for (int i = 0; i < count; ++i) sum += values[i];
+  atomicAdd(&counters[*index], 1U << sum);  // at: partial_word
+}
+
 __global__ void link_up(int** slot, int* target) { *slot = target; }
 
 namespace {
@@ -367,6 +374,8 @@ int main(int argc, char** argv) {
        {"vector", [] { one_thread_strays<<<dim3(2, 3), 8>>>(reinterpret_cast<float4*>(zeros(6)), computed(1)); }},
        {"unrolled", [] { unrolled<<<1, 1>>>(zeros(100), computed(94)); }},
        {"atomic", [] { count_at<<<1, 1>>>(zeros(100), computed(5000000)); }},
+       {"partial_word",
+        [] { add_sum_at<<<1, 1>>>(reinterpret_cast<unsigned*>(device<char>(18)), computed(4), zeros(9), 9); }},
        {"static", [] { shared(false); }},
        {"dynamic", [] { shared(true); }},
        {"variable", [] { in_variable<<<1, 1>>>(computed(64)); }},

@@ -62,6 +62,17 @@ __global__ void call_by_address(int* out, int last) {
   add_to(&index, 3);
   out[index] = 1;
 }
+__device__ __noinline__ void count_from(int first, int* numbers, int count) {
+  for (int i = 0; i < count; ++i) numbers[i] = first + i;
+}
+__global__ void call_with_array(int* out, int last) {
+  int numbers[16];
+  count_from(last - 15, numbers, 16);
+  out[numbers[15 - threadIdx.x]] = 1;
+}
+__global__ void count_in_bytes(unsigned* counters, unsigned last) {
+  if (threadIdx.x <= last) atomicAdd(&counters[threadIdx.x / 4], 1U << 8 * (threadIdx.x % 4));
+}
 __global__ void choose(int* out, int which, int last) {
   switch (which) {
     case 0: out[1] = 7; break;
@@ -247,6 +258,9 @@ int main(int argc, char** argv) {
           {"long_loop", [] { stride_over<<<4, 64>>>(device<double>(3000000), 2999999 + kExtra); }},
           {"call", [] { call_twice<<<1, 32>>>(device<int>(32), 31 + kExtra); }},
           {"call_by_address", [] { call_by_address<<<1, 1>>>(device<int>(32), 31 + kExtra); }},
+          {"call_with_array", [] { call_with_array<<<1, 1>>>(device<int>(32), 31 + kExtra); }},
+          {"packed_counters",
+           [] { count_in_bytes<<<1, 32>>>(reinterpret_cast<unsigned*>(device<char>(18)), 19 + kExtra); }},
           {"switch", [] { choose<<<1, 1>>>(device<int>(32), 5, 31 + kExtra); }},
           {"shared", [] { share<<<1, 32, 128>>>(device<float>(32), 31 + kExtra); }},
           {"widened_load", [] { sum_three<<<1, 32>>>(device<float>(32)); }},

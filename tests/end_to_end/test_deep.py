@@ -78,6 +78,9 @@ class Rewritten(DeepTest):
     def test_atomic(self):
         self.assertEqual(self.error("atomic", "atomic")["access"]["kind"], "update")
 
+    def test_a_counter_that_is_partly_outside(self):
+        self.assertEqual(offset_of(self.error("partial_word", "partial_word")), 16)
+
     def test_shared_memory(self):
         for name in ("static", "dynamic"):
             with self.subTest(name):

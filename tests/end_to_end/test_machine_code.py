@@ -10,7 +10,7 @@ from harness import APPS, ScenarioTest, build, gpu_architecture
 ARCHITECTURES = (75, 87, 90, 110, 120)
 HOST_POINTERS = ("member", "table_by_value", "table_by_address", "table_in_constant", "counter", "sum")
 OVERFLOWS = ("variable", "signed_division", "unsigned_division", "long_division", "long_loop", "call", "switch", "shared",
-             "local", "index_from_memory", "indexed_arguments", "halves", "call_by_address")
+             "local", "index_from_memory", "indexed_arguments", "halves", "call_by_address", "call_with_array", "packed_counters")
 
 
 class MachineCode(ScenarioTest):

@@ -36,8 +36,7 @@ bool is_word_for_atomics(const Footprint& footprint, Address address, Range obje
 bool may_update_part_of_word(const ptx::Program& program, const Footprint& footprint) {
   if (footprint.kind != ptx::AccessKind::kAtomic) return false;
   return footprint.calls[0]->can_change_some_bits() || footprint.first.rounded_from != 0 ||
-         std::any_of(program.routines.begin(), program.routines.end(),
-                     [](const ptx::Routine& routine) { return ptx::WordParts(routine).tells_parts_apart(); });
+         std::any_of(program.routines.begin(), program.routines.end(), ptx::tells_parts_of_words_apart);
 }
 
 // As `*(unsigned*)(p - (address & 3))` does, for the byte at `p`.
