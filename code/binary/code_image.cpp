@@ -142,14 +142,15 @@ const CodeImage::CubinFacts& CodeImage::facts(const FatbinEntry& cubin) {
   require_loaded();
   const std::string bytes = cubin.unpack();
   const Cubin parsed(bytes);
-  return cubins_[&cubin] = {parsed.kernels(), parsed.variables(), parsed.virtual_architecture(), parsed.definitions()};
+  return cubins_[&cubin] = {parsed.kernels(), parsed.variables(),
+                            parsed.virtual_architecture().value_or(cubin.architecture), parsed.definitions()};
 }
 
 // PTX counts only if the driver compiles it, or the cubin that the driver prefers was compiled for its target.
 std::shared_ptr<const ptx::Module> CodeImage::running_ptx(Part& part, int architecture) {
   const FatbinEntry* entry = best_entry(part.entries, Kind::kPtx, architecture);
   if (const FatbinEntry* cubin = cubin_entry(architecture); cubin != nullptr && entry != nullptr) {
-    const int target = facts(*cubin).virtual_architecture.value_or(cubin->architecture);
+    const int target = facts(*cubin).virtual_architecture;
     const auto source = std::find_if(part.entries.begin(), part.entries.end(), [&](const FatbinEntry& e) {
       return e.kind == Kind::kPtx && e.architecture == target && e.audience == cubin->audience &&
              (e.audience != FatbinEntry::Audience::kOneArchitecture || target == cubin->architecture);
@@ -376,8 +377,7 @@ bool CodeImage::has_variable(const std::string& name, uint64_t size, int archite
 
 std::optional<int> CodeImage::virtual_architecture(int architecture) {
   const Lock lock(mutex_);
-  if (const FatbinEntry* cubin = cubin_entry(architecture))
-    return facts(*cubin).virtual_architecture.value_or(cubin->architecture);
+  if (const FatbinEntry* cubin = cubin_entry(architecture)) return facts(*cubin).virtual_architecture;
   const auto module = running_ptx(parts_[0], architecture);
   return module ? std::make_optional(module->target()) : std::nullopt;
 }

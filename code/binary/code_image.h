@@ -77,7 +77,7 @@ class CodeImage {
   struct CubinFacts {
     std::map<std::string, Layout> kernels;
     std::map<std::string, uint64_t> variables;
-    std::optional<int> virtual_architecture;
+    int virtual_architecture = 0;
     Definitions definitions;
   };
 

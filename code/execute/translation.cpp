@@ -53,15 +53,15 @@ void expand_indexed_branches(ptx::Routine& routine) {
 
 // A sum serves for part of a word only where the code finds out which part, from the low bits of an address or index.
 bool may_update_parts_of_words(const Kernel& kernel) {
-  bool adds = false, tells_parts_apart = false;
+  bool adds = false;
   for (const Routine& routine : kernel.routines) {
-    tells_parts_apart |= ptx::tells_parts_of_words_apart(*routine.source);
     for (const Op& op : routine.source->ops) {
       if (op.code == Code::kAtomic && op.bytes <= 4 && op.can_change_some_bits()) return true;
       adds |= op.code == Code::kAtomic && op.bytes <= 4;
     }
   }
-  return adds && tells_parts_apart;
+  return adds && std::any_of(kernel.routines.begin(), kernel.routines.end(),
+                             [](const Routine& routine) { return ptx::tells_parts_of_words_apart(*routine.source); });
 }
 
 }  // namespace

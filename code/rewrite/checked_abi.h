@@ -35,6 +35,11 @@ struct Bounds {
   uint32_t tag = 0, unused = 0;
 };
 
+// A pointer this near in front of an allocation may be a biased one into it, as for an array that counts from 1.
+constexpr uint64_t kSmallBias = 256;
+// A framework rounds each block up to a multiple of this, if not further.
+constexpr uint64_t kLeastRounding = 512;
+
 // The parameter that a rewritten kernel has gained starts with this. added_parameter.h has the rest.
 struct Preamble {
   // A graph's nodes keep their arguments, so theirs name a word of `graph_serials`, and the node.

@@ -55,7 +55,6 @@ __device__ bool may_jump(const Access& access) {
 
 // A framework lends no other block there. The table does not show that in a graph's working memory.
 __device__ bool is_in_own_rounding(const Access& access) {
-  constexpr uint64_t kLeastRounding = 512;
   return access.has(Bounds::kFinal) && access.has(Bounds::kWarnsOfJump) &&
          access.address - access.low <= ((access.size - 1) | (kLeastRounding - 1));
 }
@@ -145,7 +144,6 @@ __device__ Bounds bounds_from(const Extent& extent, uint32_t tag) {
 
 // A pointer has run over the end of this extent, or is a biased one into the next, as for an array that counts from 1.
 __device__ Bounds bounds_in_padding(const DeviceSide& device, uint64_t launch, uint64_t pointer, const Extent& extent) {
-  constexpr uint64_t kSmallBias = 256;
   const uint64_t end = end_of_padding(extent);
   const Extent next = end - pointer <= kSmallBias ? hinted_extent(device, launch, end) : no_extent();
   return bounds_from(next.begin == end && (next.end & Extent::kInexact) == 0 ? next : extent, Bounds::kRelative);

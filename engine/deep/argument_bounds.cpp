@@ -95,7 +95,7 @@ std::vector<ArgumentBounds::Evidence> ArgumentBounds::evidence_for(const LaunchR
 }
 
 Bounds ArgumentBounds::without_home(uint32_t word, Address pointer) const {
-  constexpr uint64_t kSmallBias = 256;
+  using ptx::checked::kSmallBias;
   if (pointer == Address() && kernel_.parameters[kernel_.parameter_of(word)].is_pointer) return {0, 0, Bounds::kLoose};
   if (!map_.filter().may_be_address(pointer.value())) return {};
   const auto freed = map_.freed_at(pointer);

@@ -126,8 +126,8 @@ Answer DeepCheck::launch(ThreadState& thread, KernelHandle handle, FunctionRef<S
   const Status status = start(checked->request);
   if (status != Status::kSuccess && !is_fault(status)) {
     original_may_run(launch.kernel);
-    await_red_zones();
     Workspaces::Held workspaces(state_->workspaces);
+    state_->zones.await_fills(workspaces);
     state_->results.issued(serial, 0);
     thread.deep.was_rejected = true;
     return std::nullopt;

@@ -171,9 +171,10 @@ void RedZoneCheck::judge(const Zone& zone, const uint8_t* content, const char* c
   const LaunchRecord* last = nullptr;
   const UncheckedLaunches::Received* argument = nullptr;
   for (uint64_t i = std::max(zone.launches_cleared, launches_.first_kept()); i < launches_.count(); ++i) {
-    if (any_received && launches_[i].argument_in(blamed->range) == nullptr) continue;
+    const UncheckedLaunches::Received* received = launches_[i].argument_in(blamed->range);
+    if (any_received && received == nullptr) continue;
     last = &launches_[i].launch;
-    argument = launches_[i].argument_in(blamed->range);
+    argument = received;
     facts.list_is_whole &= facts.launches.size() < kMostListed;
     if (facts.launches.size() < kMostListed)
       facts.launches.push_back(

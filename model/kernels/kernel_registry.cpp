@@ -131,10 +131,9 @@ void KernelRegistry::read_code(Kernel& kernel, const std::vector<LoadedObject>& 
   if (!kernel.program) kernel.decode_machine_code();
 }
 
-std::shared_ptr<Kernel> KernelRegistry::describe(KernelHandle handle, int architecture,
+std::shared_ptr<Kernel> KernelRegistry::describe(KernelHandle handle, const Name& name, int architecture,
                                                  const std::vector<Address>& callers) {
   auto kernel = std::make_shared<Kernel>();
-  const Name name = name_of(handle);
   const std::vector<LoadedObject> objects = calling_objects(callers);
   kernel->symbol = name.symbol;
   kernel->name = name.symbol.empty() ? "(unnamed kernel)" : demangled(name.symbol);

@@ -35,7 +35,8 @@ class KernelRegistry {
   };
   Name name_of(KernelHandle handle);
   // `callers` are the return addresses of the launching thread, innermost first.
-  std::shared_ptr<Kernel> describe(KernelHandle handle, int architecture, const std::vector<Address>& callers);
+  std::shared_ptr<Kernel> describe(KernelHandle handle, const Name& name, int architecture,
+                                   const std::vector<Address>& callers);
 
  private:
   void find_embedded(Kernel& kernel, const std::vector<LoadedObject>& callers);

@@ -24,7 +24,7 @@ std::shared_ptr<const Kernel> KernelTracker::describe(KernelHandle handle, int d
     if (known != descriptions_.end()) return known->second;
   }
   const std::vector<Address> callers = stacks_.return_addresses(stacks_.capture());
-  std::shared_ptr<const Kernel> described = registry_.describe(handle, devices_.architecture(device), callers);
+  std::shared_ptr<const Kernel> described = registry_.describe(handle, name, devices_.architecture(device), callers);
   const Kernel& kernel = *described;
   if (kernel.program && kernel.program->uses_device_heap) provenance_.device_heap_in_use = true;
   if (!kernel.has_layout) {

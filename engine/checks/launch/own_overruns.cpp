@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "code/rewrite/checked_abi.h"
+
 namespace ptrguard {
 namespace {
 
@@ -16,13 +18,12 @@ Address python_call_in(const StackDepot& stacks, StackId stack) {
 
 bool is_own_overrun(StackDepot& stacks, const LaunchRecord& launch, const Finding& finding,
                     std::optional<Range> touched) {
-  constexpr uint64_t kLeastRounding = 512;
   const auto* bad = finding.as<BadPointer>();
   if (bad == nullptr || bad->problem != BadPointer::Problem::kOutOfBounds || !bad->access || !bad->access->address ||
       !bad->pointer.allocation || !launch.kernel->is_pytorchs())
     return false;
   const Allocation& block = *bad->pointer.allocation;
-  const Range rounded{block.range.begin, round_up(block.range.size, kLeastRounding)};
+  const Range rounded{block.range.begin, round_up(block.range.size, ptx::checked::kLeastRounding)};
   if (block.lender != Lender::kPyTorch ||
       !rounded.contains(touched.value_or(Range{*bad->access->address, bad->access->bytes})))
     return false;
